@@ -16,6 +16,11 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// An unpredictable value, for use as an id or a key.
+    pub fn random() -> Self {
+        Self(rand::random())
+    }
+
     /// Starts a digest of several parts. `domain` keeps digests made for different ends apart.
     pub fn builder(domain: &str) -> DigestBuilder {
         DigestBuilder(Sha256::new()).text(domain)
@@ -29,6 +34,12 @@ impl Digest {
     /// Lower-case hexadecimal, without allocating.
     pub fn hex(&self) -> impl std::ops::Deref<Target = str> + use<> {
         Hex(const_hex::Buffer::new().const_format(&self.0))
+    }
+}
+
+impl From<[u8; 32]> for Digest {
+    fn from(bytes: [u8; 32]) -> Self {
+        Self(bytes)
     }
 }
 

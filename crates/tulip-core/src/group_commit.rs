@@ -13,6 +13,9 @@ use std::thread::{self, JoinHandle};
 use futures_channel::oneshot;
 use parking_lot::Mutex;
 
+/// The most jobs that go into one batch.
+pub const MAX_BATCH: usize = 1024;
+
 /// Something that does many jobs for the price of one.
 pub trait Batched: Send + 'static {
     /// One caller's work.
@@ -74,7 +77,6 @@ impl<B: Batched> GroupCommit<B> {
 impl<B: Batched> Shared<B> {
     /// Runs batches until it is sent `None`.
     fn serve(&self, queued: &mpsc::Receiver<Option<Queued<B>>>) {
-        const MAX_BATCH: usize = 1024;
         let mut open = true;
         while open && let Ok(Some(first)) = queued.recv() {
             let mut backend = self.backend.lock();

@@ -93,7 +93,7 @@ pub struct StoreId(pub Digest);
 impl StoreId {
     /// An id for a new store.
     pub fn random() -> Self {
-        Self(Digest::of(&rand::random::<[u8; 32]>()))
+        Self(Digest::random())
     }
 }
 
