@@ -1,0 +1,70 @@
+//! The store in an SQLite file.
+
+mod database;
+mod schema;
+
+use std::future::ready;
+use std::path::Path;
+use std::sync::Arc;
+
+use database::{Database, Job, unavailable};
+use tulip_core::BoxFuture;
+use tulip_core::group_commit::GroupCommit;
+use tulip_core::store::{Durability, Record, Store, StoreError, StoreId, Write};
+
+/// A [`Store`] in one SQLite file, which the processes of one machine can share.
+///
+/// Clones share one connection. Commits that are waiting together share one transaction and one
+/// sync, on a thread of the store's own, so it needs no async runtime.
+#[derive(Debug, Clone)]
+pub struct SqliteStore {
+    id: StoreId,
+    database: Arc<GroupCommit<Database>>,
+}
+
+impl SqliteStore {
+    /// Opens the database, or creates one that only its owner can read. The file must be on a
+    /// local disk, because network file systems do not give SQLite the locks that it needs.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let (connection, id) = schema::open(path.as_ref())?;
+        let database = GroupCommit::spawn("tulip-store", Database::new(connection));
+        Ok(Self { id, database: Arc::new(database.map_err(unavailable)?) })
+    }
+
+    fn submit(&self, job: Job) -> impl Future<Output = Result<Vec<Record>, StoreError>> + use<> {
+        let done = self.database.submit(job);
+        async move { done.await.ok_or_else(|| unavailable("its thread has stopped"))? }
+    }
+}
+
+impl Store for SqliteStore {
+    fn id(&self) -> StoreId {
+        self.id
+    }
+
+    fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Record>, StoreError>> {
+        match self.database.if_idle(|database| database.get(key)) {
+            Some(found) => Box::pin(ready(found.map_err(unavailable))),
+            None => Box::pin(async move { Ok(self.submit(Job::Get(key.into())).await?.pop()) }),
+        }
+    }
+
+    fn scan<'a>(
+        &'a self,
+        prefix: &'a str,
+        after: Option<&'a str>,
+        limit: usize,
+    ) -> BoxFuture<'a, Result<Vec<Record>, StoreError>> {
+        let (prefix, after) = (prefix.into(), after.map(Into::into));
+        Box::pin(self.submit(Job::Scan { prefix, after, limit }))
+    }
+
+    fn commit(
+        &self,
+        writes: Vec<Write>,
+        durability: Durability,
+    ) -> BoxFuture<'static, Result<(), StoreError>> {
+        let done = self.submit(Job::Commit(writes, durability));
+        Box::pin(async move { done.await.map(drop) })
+    }
+}
