@@ -69,6 +69,11 @@ impl Arguments {
         self.0.get(name)
     }
 
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.as_object().is_none_or(Map::is_empty)
+    }
+
     /// The whole object.
     pub fn as_value(&self) -> &Value {
         &self.0

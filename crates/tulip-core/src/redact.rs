@@ -8,6 +8,7 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// What stands in place of a secret.
@@ -30,15 +31,16 @@ const ENDINGS: [&[u8]; 13] = [
 ];
 
 /// The keys whose values are secret: those that look it, and any that were marked.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Secrets {
-    marked: Vec<Vec<u8>>,
+    marked: Vec<String>,
 }
 
 impl Secrets {
     /// Treats values under this key as secret too.
     pub fn mark(&mut self, key: &str) {
-        self.marked.push(letters(key).collect());
+        self.marked.push(key.into());
     }
 
     /// `value` with each secret replaced by [`REDACTED`], and borrowed if it holds none.
@@ -47,7 +49,7 @@ impl Secrets {
     /// hide any argument from an approver by also passing it as a password.
     pub fn redact<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
         let found = self.find(value);
-        if found.0.is_empty() {
+        if found.is_empty() {
             return Cow::Borrowed(value);
         }
         let mut shown = value.clone();
@@ -80,7 +82,7 @@ impl Secrets {
         let singular = key.strip_suffix(b"s").filter(|_| !is_count).unwrap_or(key);
         ENDINGS.iter().any(|ending| singular.ends_with(ending))
             || key.array_windows().any(|window| window == b"password")
-            || self.marked.iter().any(|marked| marked == key)
+            || self.marked.iter().any(|marked| letters(marked).eq(key.iter().copied()))
     }
 
     fn collect(&self, value: &Value, secret: bool, found: &mut Vec<String>) {
@@ -117,6 +119,16 @@ impl Secrets {
 pub struct SecretValues(Vec<String>);
 
 impl SecretValues {
+    /// Whether there were none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// [`REDACTED`] if the whole of `text` is a secret, and otherwise `text`.
+    pub fn hide_if_secret<'a>(&self, text: &'a str) -> &'a str {
+        if self.0.iter().any(|secret| secret == text) { REDACTED } else { text }
+    }
+
     /// `text` with every occurrence of a secret replaced by [`REDACTED`].
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);

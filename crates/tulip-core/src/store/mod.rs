@@ -18,6 +18,7 @@ use crate::{BoxFuture, Digest};
 /// Versioned records, changed by all-or-nothing commits.
 ///
 /// An operation sees every commit that was begun before it on the same handle or a clone of it.
+/// The futures are awaited from blocking code too, so they must not rely on the caller's runtime.
 pub trait Store: Send + Sync + 'static {
     /// Names the data behind this handle.
     fn id(&self) -> StoreId;
@@ -107,7 +108,7 @@ impl fmt::Debug for StoreId {
 ///
 /// The writer draws it at random. So it is known before the commit, and a record that was deleted
 /// and written again is never mistaken for the old one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version(pub i64);
 
 /// A value, with its key and version.

@@ -1,0 +1,367 @@
+//! A tool with a gate in front of it.
+
+use std::fmt;
+use std::future::ready;
+
+use serde::de::DeserializeOwned;
+use tulip_core::tool::{Attempt, Guard, ToolKind};
+use tulip_core::{
+    Arguments, BoxFuture, CallError, Digest, InvalidArguments, Outcome, Tool, ToolContext,
+    ToolSpec, redact,
+};
+
+use crate::approval::HoldRecord;
+use crate::claim::{Claim, Done, Ending, Mark};
+use crate::gate::{Ask, Case, Entry, Redeeming, Ticket};
+use crate::ledger::{MAX_RACES, too_many_races};
+use crate::{Action, AdmissionError, ApprovalError, Gate, HoldStatus, LedgerError};
+
+/// Puts `gate` in front of `tool`.
+///
+/// Each call becomes an [`Action`] with the tool's name and the call's validated arguments. A
+/// denial reaches the model as a refusal that it can read, and a hold or a doubt pauses the run.
+pub fn gate_tool(tool: impl Tool, gate: &Gate) -> GatedTool {
+    let mut spec = tool.spec().clone();
+    if let Guard::Gated { .. } = spec.guard {
+        spec.fault = Some("it is gated twice; put all its rules in one policy".into());
+    }
+    spec.guard = Guard::Gated { claims: gate.0.ledger.store.id(), can_hold: gate.0.has_store };
+    GatedTool { tool: Box::new(tool), gate: gate.clone(), spec, classifiers: Vec::new() }
+}
+
+/// A tool behind a gate, made by [`gate_tool`].
+#[must_use]
+pub struct GatedTool {
+    tool: Box<dyn Tool>,
+    gate: Gate,
+    spec: ToolSpec,
+    classifiers: Vec<Classifier>,
+}
+
+type Classifier =
+    Box<dyn Fn(Action) -> BoxFuture<'static, Result<Action, CallError>> + Send + Sync>;
+
+/// A call as the gate is to see it.
+struct Classified {
+    action: Action,
+    /// Why it is no valid action: in words for the model, and with no argument in them.
+    fault: Option<(String, String)>,
+}
+
+impl GatedTool {
+    /// Gives every call this label.
+    pub fn label(mut self, label: &str) -> Self {
+        let label = label.to_owned();
+        self.classifiers.push(Box::new(move |action| Box::pin(ready(Ok(action.label(&label))))));
+        self
+    }
+
+    /// Adds what the application knows to each call's action: its asset, labels, blast radius,
+    /// facts, `once` key and secrets. `classifier` may look things up, and is cloned for each call.
+    ///
+    /// If it fails, the call is denied. It cannot change the action's name or arguments, so what
+    /// is judged is what runs.
+    pub fn classify<A, F, Fut>(mut self, classifier: F) -> Self
+    where
+        A: DeserializeOwned,
+        F: FnOnce(A, Action) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Result<Action, CallError>> + Send + 'static,
+    {
+        self.classifiers.push(Box::new(move |action| match action.args.to() {
+            Ok(args) => Box::pin(classifier.clone()(args, action)),
+            Err(error) => Box::pin(ready(Err(error.into()))),
+        }));
+        self
+    }
+
+    async fn classified(&self, cx: ToolContext<'_>, arguments: Arguments) -> Classified {
+        let mut action = Action::new(&self.spec.name).principal(cx.principal);
+        (action.args, action.scope) = (arguments.clone(), Some(cx.scope.into()));
+        (action.read_only, action.evidence) =
+            (self.spec.kind == ToolKind::Read, cx.evidence.cloned());
+        for classifier in &self.classifiers {
+            match classifier(action.clone()).await {
+                Ok(mut classified) => {
+                    (classified.name, classified.args) = (action.name, action.args);
+                    classified.scope = action.scope;
+                    action = classified;
+                }
+                Err(error) => return faulty(action, format!("It cannot be classified: {error}")),
+            }
+        }
+        Classified { action, fault: None }
+    }
+
+    /// An approver's edit of `original`, treated as if the model had sent it.
+    async fn edited(
+        &self,
+        cx: ToolContext<'_>,
+        edit: &Arguments,
+        original: &Arguments,
+    ) -> Classified {
+        let mut edited = edit.as_value().clone();
+        redact::restore(&mut edited, original.as_value());
+        match Arguments::try_from(edited).and_then(|edited| self.tool.validate(edited)) {
+            Ok(arguments) => self.classified(cx, arguments).await,
+            Err(error) => {
+                let action = self.classified(cx, original.clone()).await.action;
+                faulty(action.arguments(edit.clone()), format!("It has {error}"))
+            }
+        }
+    }
+
+    fn ask<'a>(&self, cx: ToolContext<'a>, call: &'a Classified) -> Ask<'a> {
+        Ask {
+            lease: self.spec.deadline.saturating_mul(2),
+            call: cx.call.map(|call| (call, call.digest(cx.scope))),
+            editable: true,
+            waiting_on: match cx.attempt {
+                Attempt::Again { hold } => hold,
+                Attempt::First => None,
+            },
+            redeeming: None,
+            fault: call.fault.as_ref().map(|(_, recorded)| recorded.as_str()),
+        }
+    }
+
+    async fn admit(
+        &self,
+        cx: ToolContext<'_>,
+        arguments: Arguments,
+    ) -> Result<Outcome, LedgerError> {
+        for race in 0..MAX_RACES {
+            if let Some(call) = cx.call.filter(|_| race > 0 || cx.attempt != Attempt::First)
+                && let Some(outcome) = self.earlier(cx, call.digest(cx.scope), &arguments).await?
+            {
+                return Ok(outcome);
+            }
+            let asked = self.classified(cx, arguments.clone()).await;
+            let ask = self.ask(cx, &asked);
+            let case = Case::new(&self.gate, &asked.action, ask);
+            if let Some(id) = ask.waiting_on
+                && let Some(record) = HoldRecord::find(&self.gate.0.ledger, id).await?
+                && let hold = record.value.hold
+                && matches!(
+                    hold.status,
+                    HoldStatus::Rejected | HoldStatus::Expired | HoldStatus::Void
+                )
+            {
+                case.lapse(&hold).await?;
+                return Ok(match hold.status {
+                    HoldStatus::Rejected => refusal(AdmissionError::Rejected(Box::new(hold))),
+                    status => refused(&format!("Its request for approval is {status}.")),
+                });
+            }
+
+            let binding = case.binding;
+            let outcome = match case.enter().await {
+                Ok(Entry::Edited(record)) => {
+                    self.redeem_edit(cx, binding, &record, &arguments).await
+                }
+                entry => self.proceed(cx, entry, &asked, None).await,
+            };
+            if let Some(outcome) = outcome {
+                return Ok(outcome);
+            }
+        }
+        Err(too_many_races().into())
+    }
+
+    async fn redeem_edit(
+        &self,
+        cx: ToolContext<'_>,
+        binding: Digest,
+        record: &HoldRecord,
+        original: &Arguments,
+    ) -> Option<Outcome> {
+        let edited = self.edited(cx, record.edited.as_ref()?, original).await;
+        let (by, args) = (&record.hold.edit.as_ref()?.by, edited.action.summary().args);
+        let shown = if edited.fault.is_some() { &record.hold.action.args } else { &args };
+        let note = format!("An approver, {by}, changed the arguments to {}.", shown.as_value());
+        let redeeming = Some(Redeeming { binding, id: &record.hold.id, note: &note });
+        let case =
+            Case::new(&self.gate, &edited.action, Ask { redeeming, ..self.ask(cx, &edited) });
+        self.proceed(cx, case.enter().await, &edited, Some(&note)).await
+    }
+
+    /// Acts on the gate's answer. `None` means that the call must start again.
+    async fn proceed(
+        &self,
+        cx: ToolContext<'_>,
+        entry: Result<Entry, AdmissionError>,
+        call: &Classified,
+        note: Option<&str>,
+    ) -> Option<Outcome> {
+        let outcome = match (entry, &call.fault) {
+            (Ok(Entry::Run(ticket, _)), _) => self.run(cx, ticket, call.action.args.clone()).await,
+            (Ok(Entry::Replay(done, _)), _) => {
+                noted(replayed(done), Some("This had already been done, and was not repeated."))
+            }
+            (Ok(Entry::Edited(_) | Entry::Stale), _) => return None,
+            (Err(AdmissionError::Denied(_)), Some((fault, _))) => refused(fault),
+            (Err(error), _) => refusal(error),
+        };
+        Some(noted(outcome, note))
+    }
+
+    async fn run(
+        &self,
+        mut cx: ToolContext<'_>,
+        mut ticket: Ticket,
+        arguments: Arguments,
+    ) -> Outcome {
+        if ticket.is_claimed() {
+            announce(cx, &ticket.id);
+        }
+        cx.key = Some(ticket.start());
+        let outcome = self.tool.call(cx, arguments).await;
+        let (reason, is_not_done) = match &outcome {
+            Outcome::Done { output, .. } => {
+                let result = ticket.keeps_result().then(|| serde_json::to_string(output).ok());
+                // It happened, whatever becomes of the bookkeeping, which logs its own failure.
+                drop(ticket.finish(Ending::Done(result.flatten())).await);
+                return outcome;
+            }
+            Outcome::InDoubt { reason, .. } => (reason, false),
+            Outcome::Failed { reason }
+            | Outcome::Refused { reason }
+            | Outcome::Pending { reason, .. }
+            | Outcome::Unavailable { reason } => (reason, true),
+        };
+        match ticket.fail(reason, is_not_done).await {
+            Some(doubt) => Outcome::InDoubt { id: Some(doubt.id), reason: doubt.reason },
+            None if is_not_done => outcome,
+            None => Outcome::failed(reason),
+        }
+    }
+
+    /// What became of this very call, if an earlier attempt claimed it. That comes before the
+    /// policy: a call that has happened must never be reported as refused.
+    async fn earlier(
+        &self,
+        mut cx: ToolContext<'_>,
+        call: Digest,
+        original: &Arguments,
+    ) -> Result<Option<Outcome>, LedgerError> {
+        let ledger = &self.gate.0.ledger;
+        for _ in 0..MAX_RACES {
+            let Some(mark) = ledger.store.load::<Mark>(&Case::call_mark(call)).await? else {
+                return Ok(None);
+            };
+            if let Some(done) = mark.value.done {
+                return Ok(Some(replayed(done)));
+            }
+            let key = Claim::key_of(mark.value.digest);
+            let Some(claim) = ledger.store.load::<Claim>(&key).await? else { continue };
+            let id = claim.value.id.clone();
+            announce(cx, &id);
+            let Some(doubt) = claim.value.doubt(ledger.clock.now()) else {
+                let reason = "it started, and may still be running".into();
+                return Ok(Some(Outcome::InDoubt { id: Some(id), reason }));
+            };
+
+            let (ran, note) = match claim.value.edit.clone() {
+                Some((edit, note)) => (self.edited(cx, &edit, original).await, Some(note)),
+                None => (self.classified(cx, original.clone()).await, None),
+            };
+            let arguments = ran.action.args.clone();
+            cx.key = Some(claim.value.key);
+            if let Some(resolution) = self.tool.reconcile(cx, arguments.clone()).await {
+                let hook = self.gate.approvals().approver("tulip.reconcile").via(&self.spec.name);
+                match hook.resolve(&id, resolution).await {
+                    Ok(()) | Err(ApprovalError::NotFound) => continue,
+                    Err(ApprovalError::Unavailable(error)) => return Err(error),
+                    Err(_) => {}
+                }
+            } else if self.spec.retry_safe
+                && let case = Case::new(&self.gate, &ran.action, self.ask(cx, &ran))
+                && let Some(ticket) = case.retry(claim).await?
+            {
+                return Ok(Some(noted(self.run(cx, ticket, arguments).await, note.as_deref())));
+            }
+            return Ok(Some(Outcome::InDoubt { id: Some(id), reason: doubt.reason }));
+        }
+        Err(too_many_races().into())
+    }
+}
+
+impl Tool for GatedTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn validate(&self, arguments: Arguments) -> Result<Arguments, InvalidArguments> {
+        self.tool.validate(arguments)
+    }
+
+    fn call<'a>(&'a self, cx: ToolContext<'a>, arguments: Arguments) -> BoxFuture<'a, Outcome> {
+        Box::pin(async move {
+            self.admit(cx, arguments).await.unwrap_or_else(|error| refusal(error.into()))
+        })
+    }
+}
+
+impl fmt::Debug for GatedTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("GatedTool").field(&self.spec).finish()
+    }
+}
+
+/// With no classification nobody knows which arguments are secret, so all of them are.
+fn faulty(action: Action, fault: String) -> Classified {
+    let args = action.args.clone();
+    let names = args.as_value().as_object().into_iter().flat_map(|args| args.keys());
+    let action = names.fold(action, |action, name| action.secret(name));
+    let recorded = action.shown().1.scrub(&fault).into_owned();
+    Classified { action, fault: Some((fault, recorded)) }
+}
+
+fn announce(cx: ToolContext<'_>, id: &str) {
+    if let Some(slot) = cx.claim {
+        slot.get_or_init(|| id.into());
+    }
+}
+
+fn replayed(done: Done) -> Outcome {
+    let result = done.result.and_then(|json| serde_json::from_str(&json).ok());
+    noted(Outcome::confirmed(result), done.note.as_deref())
+}
+
+fn noted(mut outcome: Outcome, first: Option<&str>) -> Outcome {
+    let Some(first) = first else { return outcome };
+    match &mut outcome {
+        Outcome::Done { note: note @ None, .. } => *note = Some(first.into()),
+        Outcome::Done { note: Some(text), .. }
+        | Outcome::Failed { reason: text }
+        | Outcome::Refused { reason: text } => *text = format!("{first} {text}"),
+        _ => {}
+    }
+    outcome
+}
+
+fn refused(why: &str) -> Outcome {
+    Outcome::Refused { reason: format!("This call was not run. {why}") }
+}
+
+/// Words a refusal for the model.
+fn refusal(error: AdmissionError) -> Outcome {
+    refused(&match error {
+        AdmissionError::Held(hold) => {
+            return Outcome::Pending { id: hold.id, reason: hold.decision.reason.to_string() };
+        }
+        AdmissionError::Unavailable(_) | AdmissionError::NoStore { .. } => {
+            return Outcome::Unavailable { reason: error.to_string() };
+        }
+        AdmissionError::Denied(decision) => format!("Policy denies it: {}", decision.reason),
+        AdmissionError::Rejected(_) => format!("It was {error}"),
+        AdmissionError::Running { .. } => "An identical call is still running.".into(),
+        AdmissionError::InDoubt(doubt) => format!(
+            "An identical call ({}) may already have taken effect. A person must find out first.",
+            doubt.id
+        ),
+        AdmissionError::KeyReused => {
+            "It may be done only once, and has already been done with other arguments.".into()
+        }
+        AdmissionError::AlreadyDone | AdmissionError::Failed(_) => error.to_string(),
+    })
+}
