@@ -22,6 +22,14 @@
 //! # }
 //! ```
 
+#![cfg_attr(
+    all(
+        feature = "_http",
+        not(any(feature = "anthropic", feature = "compatible", feature = "openai"))
+    ),
+    allow(unused, reason = "the shared code is built alone only by a check of each feature")
+)]
+
 #[cfg(feature = "anthropic")]
 mod anthropic;
 #[cfg(feature = "compatible")]

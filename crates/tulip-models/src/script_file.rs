@@ -5,11 +5,12 @@ use std::future::ready;
 use std::io::{self, Read};
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, Error};
 use serde_json::{Deserializer, Map, Value};
 use tulip_core::model::{AssistantMessage, Reply, Request, ToolCall};
 use tulip_core::{BoxFuture, Message, Model, ModelError};
 
-use crate::misconfigured;
+use crate::{misconfigured, printable};
 
 const MAX_BYTES: u64 = 16 << 20;
 const FORMAT: &str =
@@ -19,39 +20,49 @@ const FORMAT: &str =
 /// another process goes on where it stopped.
 pub(crate) struct ScriptFile {
     path: String,
-    steps: Vec<Step>,
+    steps: Vec<Keyed<Step>>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object")]
+#[serde(deny_unknown_fields)]
 struct Step {
     #[serde(default)]
     text: String,
     #[serde(default)]
-    calls: Vec<Call>,
+    calls: Vec<Keyed<Call>>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object")]
+#[serde(deny_unknown_fields)]
 struct Call {
     name: String,
     #[serde(default)]
     arguments: Map<String, Value>,
 }
 
+/// Reads only an object, where serde would also fill a struct from an array.
+struct Keyed<T>(T);
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Keyed<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::deserialize(Map::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}
+
 impl ScriptFile {
     pub(crate) fn load(path: &str) -> Result<Self, ModelError> {
         let text = read(path)
             .map_err(|error| misconfigured(format!("cannot read the script {path:?}: {error}")))?;
-        let invalid = |cause: &str| misconfigured(format!("in the script {path:?}: {cause}"));
-        let steps: Vec<Step> = Deserializer::from_str(text.trim_start_matches('\u{feff}'))
-            .into_iter()
-            .collect::<Result<_, _>>()
-            .map_err(|error| {
-                invalid(&format!("{}; {FORMAT}", crate::printable(&error.to_string())))
-            })?;
+        let invalid = |cause: &str| {
+            misconfigured(format!("in the script {path:?}, {}; {FORMAT}", printable(cause)))
+        };
+        let replies = Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
+        let steps = replies.zip(1..).map(|(step, number)| {
+            step.map_err(|error| invalid(&format!("reply {number}: {error}")))
+        });
+        let steps = steps.collect::<Result<Vec<_>, _>>()?;
         if steps.is_empty() {
-            return Err(invalid(&format!("there are no replies; {FORMAT}")));
+            return Err(invalid("there are no replies"));
         }
         Ok(Self { path: path.to_owned(), steps })
     }
@@ -59,10 +70,10 @@ impl ScriptFile {
     fn reply(&self, history: &[Message]) -> Result<Reply, ModelError> {
         let done = history.iter().filter(|m| matches!(m, Message::Assistant(_))).count();
         let number = done + 1;
-        let step = self.steps.get(done).ok_or_else(|| {
+        let Keyed(step) = self.steps.get(done).ok_or_else(|| {
             misconfigured(format!("the script {:?} has no reply number {number}", self.path))
         })?;
-        let calls = step.calls.iter().zip(1..).map(|(call, index)| {
+        let calls = step.calls.iter().zip(1..).map(|(Keyed(call), index)| {
             let arguments = Value::Object(call.arguments.clone()).to_string();
             ToolCall::new(format!("call_{number}_{index}"), call.name.as_str(), arguments)
         });

@@ -26,7 +26,7 @@ const MOST_TOKENS_UNSTREAMED: u32 = 21_333;
 /// Anthropic, on the Messages API.
 ///
 /// Prompts are cached for five minutes. A reply may be 16,000 tokens long unless
-/// [`max_output_tokens`](ModelBuilder::max_output_tokens) says otherwise, as the API has no default.
+/// [`max_output_tokens`](ModelBuilder::max_output_tokens) says otherwise.
 ///
 /// ```no_run
 /// use tulip_models::{Anthropic, Thinking};

@@ -106,7 +106,7 @@ impl Reader for Assembly {
         let discarded = matches!(&finish, Finish::Other(why) if why == "schema_enforcement_failed");
 
         let (mut text, mut calls, mut kept) = (String::new(), Vec::new(), Vec::new());
-        // Anthropic refuses a turn that ends in thinking, blank text, and thinking with no signature.
+        // Anthropic refuses a turn that ends in thinking, or has blank text or unsigned thinking.
         let mut sendable = 0;
         for block in self.blocks.into_values().filter(|_| !discarded) {
             let (raw, input) = block.finish()?;
@@ -134,7 +134,8 @@ impl Reader for Assembly {
             }
         }
         kept.truncate(sendable);
-        Ok(Some(Draft { text, calls, raw: json(&kept)?, finish, usage: self.tokens.usage() }))
+        let raw = (!kept.is_empty()).then(|| json(&kept)).transpose()?;
+        Ok(Some(Draft { text, calls, raw, finish, usage: self.tokens.usage() }))
     }
 }
 

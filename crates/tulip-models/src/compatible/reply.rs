@@ -97,13 +97,14 @@ impl Reader for Assembly {
         if !details.is_empty() {
             message.set("reasoning_details", &details)?;
         }
+        let said = !self.calls.is_empty() || !self.text.trim().is_empty();
         let (calls, extras) = (self.calls.into_iter())
             .map(|call| (ToolCall::new(call.id, call.name, call.arguments), call.extras))
             .unzip();
         Ok(Some(Draft {
             text: self.text,
             calls,
-            raw: json(&Extras { message, calls: extras })?,
+            raw: said.then(|| json(&Extras { message, calls: extras })).transpose()?,
             finish: if self.refusal.is_empty() { finish } else { Finish::Refused(self.refusal) },
             usage: self.usage,
         }))

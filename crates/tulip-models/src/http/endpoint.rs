@@ -74,10 +74,10 @@ impl Access {
                 base_url(&text.ok_or_else(unset)?, name)?
             }
         };
-        // People give the base with or without the start of the path, or give the whole path.
+        // People give the base with or without the version, or give the whole path.
         let (base, path) = (url.path().trim_end_matches('/'), self.vendor.path);
-        let starts = path.match_indices('/').filter_map(|(end, _)| path.get(..end)).chain([path]);
-        let base = starts.rev().find_map(|start| base.strip_suffix(start)).unwrap_or(base);
+        let versioned = base.strip_suffix("/v1").filter(|_| path.starts_with("/v1/"));
+        let base = base.strip_suffix(path).or(versioned).unwrap_or(base);
         url.set_path(&format!("{base}{path}"));
         Ok(url)
     }

@@ -60,14 +60,14 @@ impl Failure {
 
     /// A response whose status is not a success.
     pub(super) fn of_status(status: u16, body: &str) -> Self {
-        let document = serde_json::from_str(body).unwrap_or_default();
-        classify(Some(status.into()), &document, error_in(&document).unwrap_or(&document), body)
+        let document = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+        classify(Some(status.into()), &document, error_in(&document).unwrap_or(&document))
     }
 
     /// The error in a body or an event that came with a status of success.
     pub(super) fn inside(text: &str) -> Option<Self> {
         let document = serde_json::from_str(text).ok()?;
-        Some(classify(None, &document, error_in(&document)?, text))
+        Some(classify(None, &document, error_in(&document)?))
     }
 }
 
@@ -80,10 +80,11 @@ fn error_in(document: &Value) -> Option<&Value> {
         .or(flagged.then_some(document))
 }
 
-fn classify(status: Option<u64>, document: &Value, error: &Value, body: &str) -> Failure {
+fn classify(status: Option<u64>, document: &Value, error: &Value) -> Failure {
     let text = |path| error.pointer(path).and_then(Value::as_str);
     let codes = ["/details/error_code", "/code", "/type"].map(text);
-    let mut message = error.as_str().or(text("/message")).unwrap_or(body).to_owned();
+    let mut message =
+        error.as_str().or(text("/message")).map_or_else(|| error.to_string(), str::to_owned);
     // OpenRouter keeps the words of the server behind it here.
     message.extend(text("/metadata/raw").into_iter().flat_map(|raw| [": ", raw]));
 

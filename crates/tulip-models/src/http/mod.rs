@@ -78,7 +78,17 @@ impl HttpModel {
             // Text that the caller has seen cannot be taken back, so another try would repeat it.
             match wait.filter(|wait| !sink.has_spoken() && *wait < time_left()) {
                 Some(wait) => {
-                    tracing::warn!(provider = self.provider, %error, ?wait, "retrying a request");
+                    // Not the message, which can quote the prompt.
+                    let (provider, ModelError { kind, status, request_id, .. }) =
+                        (self.provider, error);
+                    tracing::warn!(
+                        provider,
+                        ?kind,
+                        status,
+                        request_id,
+                        ?wait,
+                        "retrying a request"
+                    );
                     tokio::time::sleep(wait).await;
                 }
                 None => return Err(error),

@@ -93,7 +93,7 @@ impl Reader for Assembly {
             // Commentary is talk along the way, and is no part of an answer that follows it.
             text: if output.answer.is_empty() { output.commentary } else { output.answer },
             calls: output.calls,
-            raw: json(&output.kept)?,
+            raw: (!output.kept.is_empty()).then(|| json(&output.kept)).transpose()?,
             usage: response.usage.and_then(Tokens::usage),
         }))
     }

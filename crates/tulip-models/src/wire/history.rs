@@ -16,7 +16,7 @@ pub(crate) enum Turn<'a> {
     Assistant(Said<'a>),
 }
 
-/// A turn of the model's, which has text, calls or both.
+/// A turn of the model's, which is never empty.
 pub(crate) struct Said<'a> {
     pub(crate) text: &'a str,
     pub(crate) calls: Vec<Call<'a>>,
@@ -74,7 +74,7 @@ pub(super) fn turns<'a>(
                     })
                 });
                 let calls = calls.collect::<Result<Vec<_>, ModelError>>()?;
-                if !calls.is_empty() || !said.text.trim().is_empty() {
+                if raw.is_some() || !calls.is_empty() || !said.text.trim().is_empty() {
                     let raw = raw.map(|raw| raw.json.as_str());
                     turns.push(Turn::Assistant(Said { text: &said.text, calls, raw }));
                 }

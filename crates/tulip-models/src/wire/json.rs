@@ -36,7 +36,7 @@ impl Object {
         Ok(())
     }
 
-    /// Adds a field. If it is already there as an object, the two are joined and what was there wins.
+    /// Adds a field. Two objects under one name are joined, and what was there first wins.
     pub(crate) fn add(&mut self, name: &str, value: &Value) -> Result<(), ModelError> {
         let Some(present) = self.get(name) else { return self.set(name, value) };
         let (Ok(mut joined), Ok(present)) = (Self::of(value), parse::<Self>(present.get())) else {

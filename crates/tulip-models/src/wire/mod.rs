@@ -67,8 +67,9 @@ pub(crate) enum Progress {
 pub(crate) struct Draft {
     pub(crate) text: String,
     pub(crate) calls: Vec<ToolCall>,
-    /// What the same API is given as [`Said::raw`] in later requests.
-    pub(crate) raw: Json,
+    /// What the same API is given as [`Said::raw`] in later requests. `None` if the turn holds
+    /// nothing that it would take back.
+    pub(crate) raw: Option<Json>,
     pub(crate) finish: Finish,
     pub(crate) usage: Option<Usage>,
 }

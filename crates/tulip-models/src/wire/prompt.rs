@@ -55,8 +55,8 @@ impl<'a> Prompt<'a> {
         };
         let gap = if system.is_some() { "\n\n" } else { "" };
         Some(format!(
-            "{}{gap}Your final answer must be JSON that fits this schema, with no code fence and no \
-             other text:\n{schema}",
+            "{}{gap}Your final answer must be JSON that fits this schema, with no code fence and \
+             no other text:\n{schema}",
             system.unwrap_or_default()
         ))
     }

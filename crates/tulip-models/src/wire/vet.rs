@@ -31,8 +31,8 @@ pub(crate) fn vet(draft: Draft, prompt: &Prompt<'_>, origin: &str) -> Reply {
         }
         other => other,
     };
-    let raw = ProviderData { provider: origin.to_owned(), json: Box::<str>::from(raw).into() };
-    Reply { message: AssistantMessage { text, calls, raw: Some(raw) }, finish, usage }
+    let raw = raw.map(|raw| ProviderData { provider: origin.into(), json: raw.get().into() });
+    Reply { message: AssistantMessage { text, calls, raw }, finish, usage }
 }
 
 fn stops_short(arguments: &str) -> bool {

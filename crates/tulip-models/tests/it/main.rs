@@ -4,3 +4,4 @@
 
 #[cfg(all(feature = "openai", feature = "anthropic", feature = "compatible"))]
 mod providers;
+mod strings;

@@ -1,4 +1,6 @@
-//! A real model behind llama-server's three APIs. Run with `.ci/llama cargo test -- --ignored llama`.
+//! A real model behind llama-server's three APIs.
+//!
+//! Run with `.ci/llama cargo test -p tulip-models --all-features -- --ignored llama`.
 
 use serde_json::{Value, json};
 use tulip_core::model::{Finish, Message, ModelErrorKind, Request, ToolResult};
