@@ -12,7 +12,7 @@ import ml_dtypes
 import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from safetensors import deserialize
+from safetensors.numpy import load_file
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
@@ -21,14 +21,19 @@ FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safete
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     """Copy the byte-pair vocabulary, its merges and its special tokens."""
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
-    control = {added["content"] for added in tokenizer["added_tokens"] if added["special"]}
+    control = {
+        added["content"] for added in tokenizer["added_tokens"] if added["special"]
+    }
     by_id = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     tokens = [by_id[number] for number in range(len(by_id))]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens]
+        [
+            gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL
+            for token in tokens
+        ]
     )
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
     writer.add_add_bos_token(False)
@@ -59,11 +64,10 @@ def convert(folder: Path, output: Path) -> None:
 
     head_size = config["hidden_size"] // config["num_attention_heads"]
     renaming = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in deserialize((folder / "model.safetensors").read_bytes()):
-        if tensor["dtype"] != "BF16":
-            sys.exit(f"{name} is {tensor['dtype']}, and only BF16 can be converted")
-        stored = np.frombuffer(tensor.pop("data"), ml_dtypes.bfloat16)
-        weights = stored.astype(np.float32).reshape(tensor["shape"])
+    for name, stored in load_file(folder / "model.safetensors").items():
+        if stored.dtype != ml_dtypes.bfloat16:
+            sys.exit(f"{name} is {stored.dtype}, where bfloat16 was expected")
+        weights = stored.astype(np.float32)
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             weights = interleave(weights, head_size)
         kinds = gguf.GGMLQuantizationType
