@@ -1,0 +1,7 @@
+//! The values that every subsystem relies on.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
+
+mod digest;
+mod redact;
+#[cfg(feature = "schema")]
+mod typed_tools;
