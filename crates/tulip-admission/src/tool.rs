@@ -2,8 +2,11 @@
 
 use std::fmt;
 use std::future::ready;
+use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tulip_core::tool::{Attempt, Guard, ToolKind};
 use tulip_core::{
     Arguments, BoxFuture, CallError, Digest, InvalidArguments, Outcome, Tool, ToolContext,
@@ -14,7 +17,7 @@ use crate::approval::HoldRecord;
 use crate::claim::{Claim, Done, Ending, Mark};
 use crate::gate::{Ask, Case, Entry, Redeeming, Ticket};
 use crate::ledger::{MAX_RACES, too_many_races};
-use crate::{Action, AdmissionError, ApprovalError, Gate, HoldStatus, LedgerError};
+use crate::{Action, AdmissionError, ApprovalError, Gate, HoldStatus, LedgerError, Verdict};
 
 /// Puts `gate` in front of `tool`.
 ///
@@ -46,6 +49,14 @@ struct Classified {
     action: Action,
     /// Why it is no valid action: in words for the model, and with no argument in them.
     fault: Option<(String, String)>,
+}
+
+/// The stored result of a tool that gave a verbatim reply too.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Kept<T, V> {
+    output: T,
+    verbatim: V,
 }
 
 impl GatedTool {
@@ -137,7 +148,11 @@ impl GatedTool {
             }
             let asked = self.classified(cx, arguments.clone()).await;
             let ask = self.ask(cx, &asked);
-            let case = Case::new(&self.gate, &asked.action, ask);
+            let mut case = Case::new(&self.gate, &asked.action, ask);
+            if let Some(origin) = &self.spec.origin {
+                let binding = Digest::builder("tulip.origin").bytes(case.binding.as_bytes());
+                case.binding = binding.bytes(origin.fingerprint.as_bytes()).finish();
+            }
             if let Some(id) = ask.waiting_on
                 && let Some(record) = HoldRecord::find(&self.gate.0.ledger, id).await?
                 && let hold = record.value.hold
@@ -187,15 +202,19 @@ impl GatedTool {
     /// Acts on the gate's answer. `None` means that the call must start again.
     async fn proceed(
         &self,
-        cx: ToolContext<'_>,
+        mut cx: ToolContext<'_>,
         entry: Result<Entry, AdmissionError>,
         call: &Classified,
         note: Option<&str>,
     ) -> Option<Outcome> {
         let outcome = match (entry, &call.fault) {
-            (Ok(Entry::Run(ticket, _)), _) => self.run(cx, ticket, call.action.args.clone()).await,
+            (Ok(Entry::Run(ticket, decision)), _) => {
+                cx.is_once = call.action.once.is_some();
+                cx.is_approved = decision.verdict == Verdict::Hold;
+                self.run(cx, ticket, call.action.args.clone()).await
+            }
             (Ok(Entry::Replay(done, _)), _) => {
-                noted(replayed(done), Some("This had already been done, and was not repeated."))
+                noted(replayed(cx, done), Some("This had already been done, and was not repeated."))
             }
             (Ok(Entry::Edited(_) | Entry::Stale), _) => return None,
             (Err(AdmissionError::Denied(_)), Some((fault, _))) => refused(fault),
@@ -204,12 +223,10 @@ impl GatedTool {
         Some(noted(outcome, note))
     }
 
-    async fn run(
-        &self,
-        mut cx: ToolContext<'_>,
-        mut ticket: Ticket,
-        arguments: Arguments,
-    ) -> Outcome {
+    async fn run(&self, cx: ToolContext<'_>, mut ticket: Ticket, arguments: Arguments) -> Outcome {
+        // Whoever asks for the result of a `once` key later may want the reply whole.
+        let (spare, mut cx) = (OnceLock::new(), cx);
+        cx.verbatim = cx.verbatim.or(cx.is_once.then_some(&spare));
         if ticket.is_claimed() {
             announce(cx, &ticket.id);
         }
@@ -217,7 +234,11 @@ impl GatedTool {
         let outcome = self.tool.call(cx, arguments).await;
         let (reason, is_not_done) = match &outcome {
             Outcome::Done { output, .. } => {
-                let result = ticket.keeps_result().then(|| serde_json::to_string(output).ok());
+                let result =
+                    ticket.keeps_result().then(|| match cx.verbatim.and_then(OnceLock::get) {
+                        Some(verbatim) => serde_json::to_string(&Kept { output, verbatim }).ok(),
+                        None => serde_json::to_string(output).ok(),
+                    });
                 // It happened, whatever becomes of the bookkeeping, which logs its own failure.
                 drop(ticket.finish(Ending::Done(result.flatten())).await);
                 return outcome;
@@ -249,7 +270,7 @@ impl GatedTool {
                 return Ok(None);
             };
             if let Some(done) = mark.value.done {
-                return Ok(Some(replayed(done)));
+                return Ok(Some(replayed(cx, done)));
             }
             let key = Claim::key_of(mark.value.digest);
             let Some(claim) = ledger.store.load::<Claim>(&key).await? else { continue };
@@ -322,8 +343,14 @@ fn announce(cx: ToolContext<'_>, id: &str) {
     }
 }
 
-fn replayed(done: Done) -> Outcome {
-    let result = done.result.and_then(|json| serde_json::from_str(&json).ok());
+fn replayed(cx: ToolContext<'_>, done: Done) -> Outcome {
+    let result = done.result.and_then(|json| match serde_json::from_str(&json) {
+        Ok(Kept::<Value, _> { output, verbatim }) if json.starts_with('{') => {
+            cx.verbatim.map(|slot| slot.set(verbatim));
+            Some(output)
+        }
+        _ => serde_json::from_str(&json).ok(),
+    });
     noted(Outcome::confirmed(result), done.note.as_deref())
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Digest, Evidence};
 
@@ -26,6 +27,16 @@ pub struct ToolContext<'a> {
     /// Where a gate puts the id of its claim once the effect may have started. A caller that
     /// abandons the call learns from it whether there is a doubt, and under which id.
     pub claim: Option<&'a OnceLock<String>>,
+    /// Whether a gate allows this effect only once, ever. Reporting a failure frees it to be tried
+    /// again, so a tool that has only hearsay of one reports a doubt instead.
+    pub is_once: bool,
+    /// Whether a gate let the call through on people's approval.
+    pub is_approved: bool,
+    /// Where the tool says how far it has got, if anyone listens.
+    pub progress: Option<&'a dyn ProgressSink>,
+    /// Where a tool with an [`Origin`](super::Origin) puts the reply that it got from there, for a
+    /// caller that passes replies on whole. A gate keeps it with the result of a `once` key.
+    pub verbatim: Option<&'a OnceLock<Value>>,
 }
 
 impl<'a> ToolContext<'a> {
@@ -39,6 +50,10 @@ impl<'a> ToolContext<'a> {
             evidence: None,
             key: None,
             claim: None,
+            is_once: false,
+            is_approved: false,
+            progress: None,
+            verbatim: None,
         }
     }
 
@@ -51,6 +66,23 @@ impl<'a> ToolContext<'a> {
             (None, None) => IdempotencyKey::random(),
         }
     }
+}
+
+/// How far a call has got.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    /// How much is done, in any unit. It rises with each report.
+    pub done: f64,
+    /// How much there is to do, if that is known.
+    pub total: Option<f64>,
+    /// What is going on, for a person.
+    pub message: Option<String>,
+}
+
+/// Listens to a call's [`Progress`].
+pub trait ProgressSink: fmt::Debug + Sync {
+    /// Takes a report, without blocking.
+    fn report(&self, progress: Progress);
 }
 
 /// Where a call stands in its run. This, and never the provider's id, is its identity.

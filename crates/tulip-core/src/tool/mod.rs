@@ -10,10 +10,10 @@ mod typed;
 use std::future::ready;
 use std::sync::Arc;
 
-pub use context::{Attempt, CallId, IdempotencyKey, ToolContext};
+pub use context::{Attempt, CallId, IdempotencyKey, Progress, ProgressSink, ToolContext};
 pub use error::CallError;
 pub use outcome::{Outcome, Resolution};
-pub use spec::{Guard, ToolKind, ToolSpec};
+pub use spec::{Guard, Origin, ToolKind, ToolSpec};
 #[cfg(feature = "schema")]
 pub use typed::{Call, FnTool, effect_tool, read_tool};
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::Digest;
 use crate::store::StoreId;
 
 /// A tool's name, schema and markers.
@@ -29,6 +30,8 @@ pub struct ToolSpec {
     pub deadline: Duration,
     /// What is wrong with the tool's definition. An agent refuses to be built with such a tool.
     pub fault: Option<String>,
+    /// Where it comes from, if another system defines it and carries it out.
+    pub origin: Option<Origin>,
 }
 
 impl ToolSpec {
@@ -52,8 +55,19 @@ impl ToolSpec {
             retry_safe: false,
             deadline: Self::DEFAULT_DEADLINE,
             fault: None,
+            origin: None,
         }
     }
+}
+
+/// The source of a tool that another system defines, such as an MCP server.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Origin {
+    /// The definition, as that system gave it.
+    pub definition: Value,
+    /// Covers the definition and which system it is. A gate binds approvals to it, so they are void
+    /// if either changes.
+    pub fingerprint: Digest,
 }
 
 /// Whether a tool changes anything.
