@@ -1,4 +1,5 @@
-//! Durable back ends for Tulip's [`Store`](tulip_core::Store).
+//! Durable back ends for Tulip's [`Store`](tulip_core::Store): `SqliteStore` for one machine
+//! (feature `sqlite`, the default) and `PostgresStore` for many (feature `postgres`).
 //!
 //! A store holds approvals, claims on effects and run journals. Those include whole arguments and
 //! conversations, and whoever can write to it can approve, so guard it like a credential.
@@ -19,9 +20,15 @@
 //! # }).unwrap();
 //! ```
 
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+mod job;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
+#[cfg(feature = "postgres")]
+pub use postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 pub use tulip_core::MemoryStore;

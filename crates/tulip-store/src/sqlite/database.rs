@@ -1,24 +1,16 @@
 //! Runs batches of reads and commits on one connection.
 
-use std::fmt::Display;
-
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use tulip_core::group_commit::Batched;
 use tulip_core::store::{Change, Durability, Record, StoreError, Version, Write};
 
-pub(super) enum Job {
-    Get(String),
-    Scan { prefix: String, after: Option<String>, limit: usize },
-    Commit(Vec<Write>, Durability),
-}
+use crate::job::{Answer, Job, unavailable};
 
 pub(super) struct Database {
     connection: Connection,
     /// What the connection is set to give.
     durability: Option<Durability>,
 }
-
-type Answer = Result<Vec<Record>, StoreError>;
 
 impl Batched for Database {
     type Job = Job;
@@ -136,8 +128,4 @@ impl Database {
 
 fn record(row: &Row<'_>) -> rusqlite::Result<Record> {
     Ok(Record { key: row.get(0)?, version: Version(row.get(1)?), value: row.get(2)? })
-}
-
-pub(super) fn unavailable(cause: impl Display) -> StoreError {
-    StoreError::Unavailable(cause.to_string())
 }

@@ -7,10 +7,12 @@ use std::future::ready;
 use std::path::Path;
 use std::sync::Arc;
 
-use database::{Database, Job, unavailable};
+use database::Database;
 use tulip_core::BoxFuture;
 use tulip_core::group_commit::GroupCommit;
 use tulip_core::store::{Durability, Record, Store, StoreError, StoreId, Write};
+
+use crate::job::{Job, submit, unavailable};
 
 /// A [`Store`] in one SQLite file, which the processes of one machine can share.
 ///
@@ -30,11 +32,6 @@ impl SqliteStore {
         let database = GroupCommit::spawn("tulip-store", Database::new(connection));
         Ok(Self { id, database: Arc::new(database.map_err(unavailable)?) })
     }
-
-    fn submit(&self, job: Job) -> impl Future<Output = Result<Vec<Record>, StoreError>> + use<> {
-        let done = self.database.submit(job);
-        async move { done.await.ok_or_else(|| unavailable("its thread has stopped"))? }
-    }
 }
 
 impl Store for SqliteStore {
@@ -45,7 +42,11 @@ impl Store for SqliteStore {
     fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Record>, StoreError>> {
         match self.database.if_idle(|database| database.get(key)) {
             Some(found) => Box::pin(ready(found.map_err(unavailable))),
-            None => Box::pin(async move { Ok(self.submit(Job::Get(key.into())).await?.pop()) }),
+            None => {
+                Box::pin(
+                    async move { Ok(submit(&self.database, Job::Get(key.into())).await?.pop()) },
+                )
+            }
         }
     }
 
@@ -56,7 +57,7 @@ impl Store for SqliteStore {
         limit: usize,
     ) -> BoxFuture<'a, Result<Vec<Record>, StoreError>> {
         let (prefix, after) = (prefix.into(), after.map(Into::into));
-        Box::pin(self.submit(Job::Scan { prefix, after, limit }))
+        Box::pin(submit(&self.database, Job::Scan { prefix, after, limit }))
     }
 
     fn commit(
@@ -64,7 +65,7 @@ impl Store for SqliteStore {
         writes: Vec<Write>,
         durability: Durability,
     ) -> BoxFuture<'static, Result<(), StoreError>> {
-        let done = self.submit(Job::Commit(writes, durability));
+        let done = submit(&self.database, Job::Commit(writes, durability));
         Box::pin(async move { done.await.map(drop) })
     }
 }

@@ -3,6 +3,8 @@
 
 #[macro_use]
 mod conformance;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
