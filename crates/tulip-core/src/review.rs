@@ -97,4 +97,7 @@ pub struct GroundingEvent {
     pub ungrounded_claims: Vec<String>,
     /// Claims that the evidence refutes.
     pub contradicted_claims: Vec<String>,
+    /// Whether the evidence was too long for the judge, which read the parts selected for it.
+    #[serde(default)]
+    pub evidence_selected: bool,
 }

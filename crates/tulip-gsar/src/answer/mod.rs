@@ -1,0 +1,155 @@
+//! An answer, split by code into the pieces that must each be accounted for.
+
+mod courtesy;
+mod json;
+mod markdown;
+
+use std::ops::Range;
+
+use crate::{EvidenceIndex, ExactCheck, JudgedClaim, exact, text};
+
+/// A text split into sentences, list items, table rows, lines of code, or the fields of JSON.
+///
+/// [`GsarEvaluator`](crate::GsarEvaluator) does this itself. Use it directly to run the exact
+/// checks with no judge, or to measure a judge on claims of your own.
+#[derive(Debug, Clone)]
+pub struct Answer<'a> {
+    text: &'a str,
+    pub(crate) pieces: Vec<Piece>,
+    is_json: bool,
+}
+
+/// One claim of an answer, as a [`Judge`](crate::Judge) sees it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statement {
+    /// Its place among the answer's claims, from 1.
+    pub id: usize,
+    /// What it says. A table's row has each cell under the name of its column.
+    pub text: String,
+    /// What it must be read under, outermost first: headings, the items that it is nested in, and
+    /// the field or sentence that names its subject.
+    pub context: Vec<String>,
+    /// What the exact checks made of it.
+    pub exact: ExactCheck,
+    /// The identifiers that it takes from its context.
+    pub(crate) subject: String,
+}
+
+/// An answer longer than [`Answer::MAX_BYTES`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("it has {0} bytes, and no more than 1 MiB can be checked at once")]
+pub struct AnswerTooLarge(usize);
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Piece {
+    pub text: String,
+    pub is_claim: bool,
+    /// The heading, lead-in or list item that it is under.
+    pub parent: Option<usize>,
+    /// The first piece of the line that it is in.
+    pub line_start: usize,
+    /// Shared by the `label: value` pieces that describe one thing.
+    pub record: Option<usize>,
+    /// Where its first figure only numbers it, as in "Option 2:", that figure's offset.
+    pub ordinal: Option<usize>,
+    /// Whether what is under it would be misread without it.
+    holds_children: bool,
+    span: Range<usize>,
+    /// Its line, with any list marker and the line break.
+    line: Range<usize>,
+}
+
+impl<'a> Answer<'a> {
+    /// The most that an answer may take up: 1 MiB.
+    pub const MAX_BYTES: usize = 1 << 20;
+
+    /// Splits prose, Markdown or JSON.
+    pub fn split(text: &'a str) -> Result<Self, AnswerTooLarge> {
+        if text.len() > Self::MAX_BYTES {
+            return Err(AnswerTooLarge(text.len()));
+        }
+        Ok(match json::pieces(text) {
+            Some(pieces) => Self { text, pieces, is_json: true },
+            None => Self { text, pieces: markdown::pieces(text), is_json: false },
+        })
+    }
+
+    /// Claims that are already apart. Each is one claim, whatever it says.
+    pub fn of_claims<'c>(claims: impl IntoIterator<Item = &'c str>) -> Self {
+        let piece = |(line_start, text): (usize, &str)| Piece {
+            text: text.to_owned(),
+            is_claim: true,
+            line_start,
+            ..Piece::default()
+        };
+        Self {
+            text: "",
+            pieces: claims.into_iter().enumerate().map(piece).collect(),
+            is_json: false,
+        }
+    }
+
+    /// Whether it asserts anything. Questions, courtesies and bare labels do not, unless they hold
+    /// an identifier or a figure.
+    pub fn has_claims(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.is_claim)
+    }
+
+    /// Its claims, each with the result of the exact checks.
+    pub fn check(&self, evidence: &EvidenceIndex) -> Vec<Statement> {
+        exact::check(self, evidence)
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    /// Makes ungrounded what is nested under an unsupported item or heading. Once that was cut, it
+    /// would be read as part of the one before.
+    pub(crate) fn doubt_orphans(&self, claims: &mut [JudgedClaim]) {
+        let mut claims = claims.iter_mut();
+        let mut lost: Vec<bool> = Vec::with_capacity(self.pieces.len());
+        for piece in &self.pieces {
+            let orphaned = piece.parent.is_some_and(|parent| lost.get(parent) == Some(&true));
+            let mut unsupported = false;
+            if piece.is_claim
+                && let Some(claim) = claims.next()
+            {
+                orphaned
+                    .then(|| claim.doubt("the heading or item that it is under is not grounded"));
+                unsupported = !claim.verdict.is_supported();
+            }
+            lost.push(orphaned || (unsupported && piece.holds_children));
+        }
+    }
+
+    /// The text less its unsupported claims, and less any line that they leave empty.
+    pub(crate) fn without_unsupported(&self, claims: &[JudgedClaim]) -> String {
+        if claims.iter().all(|claim| claim.verdict.is_supported()) {
+            return self.text.to_owned();
+        }
+        let mut claims = claims.iter();
+        let mut is_cut = |piece: &Piece| {
+            piece.is_claim && claims.next().is_none_or(|claim| !claim.verdict.is_supported())
+        };
+        let pieces: Vec<(&Piece, bool)> = self.pieces.iter().map(|p| (p, is_cut(p))).collect();
+        let (mut kept, mut from) = (String::new(), 0);
+        for line in pieces.chunk_by(|a, b| a.0.line == b.0.line) {
+            let whole = line.iter().all(|(_, cut)| *cut);
+            for (piece, _) in line.iter().filter(|(_, cut)| *cut) {
+                let span = if whole { &piece.line } else { &piece.span };
+                kept.push_str(self.text.get(from..span.start).unwrap_or_default());
+                from = span.end;
+                if !whole {
+                    from = text::span(self.text, self.text[from..].trim_start_matches(' ')).start;
+                    if self.text[from..].starts_with(['\r', '\n']) {
+                        kept.truncate(kept.trim_end_matches(' ').len());
+                    }
+                }
+            }
+        }
+        kept.push_str(&self.text[from..]);
+        kept.trim_start_matches(['\r', '\n']).trim_end().to_owned()
+    }
+}

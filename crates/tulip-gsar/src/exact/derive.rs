@@ -1,0 +1,343 @@
+//! Figures that are not in the evidence, but follow from it.
+//!
+//! A figure is derived only if its claim presents it as a total, a difference or a count, and only
+//! from the values next to it in the answer or in its subject's records. Any looser, and enough
+//! evidence would justify every number.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::anchor::{Relation, Strength};
+use super::placement::Place;
+use super::reading::Reading;
+use super::subject::Subjects;
+use super::{Checked, lookup};
+use crate::index::{Entry, NodeId, Term};
+use crate::text::words::{GENERIC, WordSet, stem};
+use crate::text::{Number, Value};
+
+static TOTAL: WordSet = WordSet::new(
+    "total totals totaling totalling totaled totalled subtotal sum combined altogether together \
+     overall both all",
+);
+static DIFFERENCE: WordSet = WordSet::new(
+    "difference more less fewer cheaper higher lower save saves saving savings additional extra \
+     remaining remain remains left leaves leaving increase increased decrease decreased up down \
+     rose fell grew dropped change net refund refunded balance owe due by short",
+);
+static MEAN: WordSet = WordSet::new("average averages averaged mean");
+static COUNT: WordSet = WordSet::new("count number total");
+
+/// How many checked values on each side of a figure it may be a difference or product of.
+const NEIGHBOURS: usize = 8;
+/// How many it may be the sum of.
+const ADDENDS: usize = 1000;
+
+/// A checked figure of the answer.
+#[derive(Clone)]
+struct Operand<'a> {
+    number: Number,
+    label: Vec<&'a str>,
+    is_total: bool,
+    is_count: bool,
+}
+
+/// Clears the fault of each figure that can be derived. Later ones may build on earlier ones.
+pub(super) fn clear_derived(values: &mut [Checked], subjects: &Subjects<'_>) {
+    let operand = |value: &Checked| {
+        let reading = subjects.readings.get(value.piece)?;
+        let number = reading.tokens.get(value.token)?.number()?;
+        let names = reading.anchors_in(value.token..value.token + 1).iter();
+        (!names.into_iter().any(|anchor| anchor.strength == Strength::Identifier)).then(|| {
+            Operand {
+                number,
+                label: reading.label(value.token),
+                is_total: is_total(reading, value.token),
+                is_count: reading.is_count(value.token),
+            }
+        })
+    };
+    let operands: Vec<Option<Operand<'_>>> = values.iter().map(operand).collect();
+    for at in 0..values.len() {
+        let checked = |at: usize| values.get(at).filter(|value| value.fault.is_none());
+        let derived = values.get(at).filter(|value| value.fault.is_some()).and_then(|value| {
+            let place = Place::new(subjects, value.piece, value.token)?;
+            let number = place.token.number()?;
+            let side = |places: &mut dyn Iterator<Item = usize>| -> Vec<&Operand<'_>> {
+                places
+                    .take(ADDENDS)
+                    .filter_map(|at| checked(at).and(operands.get(at)?.as_ref()))
+                    .collect()
+            };
+            let sides = [side(&mut (0..at).rev()), side(&mut (at + 1..values.len()))];
+            let minutes = (at.saturating_sub(NEIGHBOURS)..at + NEIGHBOURS).filter_map(|at| {
+                let value = checked(at)?;
+                match subjects.readings.get(value.piece)?.tokens.get(value.token)?.value {
+                    Value::Time(time) => Some(f64::from(time.minute_of_day)),
+                    _ => None,
+                }
+            });
+            let heading =
+                subjects.pieces.get(value.piece)?.parent.and_then(|at| subjects.readings.get(at));
+            let figure = Figure { place, number, sides, heading };
+            let listed = subjects.children.get(&value.piece).copied();
+            Some(
+                figure.is_arithmetic()
+                    || figure.is_count(listed)
+                    || figure.is_duration(minutes.collect()),
+            )
+        });
+        if let (Some(true), Some(value)) = (derived, values.get_mut(at)) {
+            value.fault = None;
+        }
+    }
+}
+
+fn is_total(reading: &Reading<'_>, at: usize) -> bool {
+    reading.has(reading.clause(at), &TOTAL) || reading.gap(at).contains('=')
+}
+
+struct Figure<'a> {
+    place: Place<'a>,
+    number: Number,
+    /// The checked figures before it and after it, nearest first.
+    sides: [Vec<&'a Operand<'a>>; 2],
+    heading: Option<&'a Reading<'a>>,
+}
+
+impl Figure<'_> {
+    fn equals(&self, figure: f64) -> bool {
+        let (low, high) = lookup::tolerance(self.place.reading, self.place.at, self.number);
+        let error = if self.number.step < 1.0 { self.number.step / 2.0 } else { 1e-6 };
+        [figure, -figure].iter().any(|figure| {
+            (low.min(self.number.value - error)..=high.max(self.number.value + error))
+                .contains(figure)
+        })
+    }
+
+    fn says(&self, cue: &WordSet) -> bool {
+        let Place { reading, at, .. } = self.place;
+        let is_label = |heading: &&Reading<'_>| heading.tokens.len() <= 5;
+        reading.has(reading.clause(at), cue)
+            || reading.has(0..3, cue)
+            || self.heading.filter(is_label).is_some_and(|heading| heading.has(0..5, cue))
+    }
+
+    fn is_arithmetic(&self) -> bool {
+        let equation = self.place.reading.gap(self.place.at).contains('=');
+        let (total, mean) = (self.says(&TOTAL) || equation, self.says(&MEAN));
+        let difference = self.says(&DIFFERENCE) || equation;
+        let near = || self.sides.iter().flat_map(|side| side.iter().take(NEIGHBOURS));
+        if self.number.percent && !mean {
+            let near: Vec<f64> = self
+                .sides
+                .iter()
+                .flat_map(|side| side.iter().take(2))
+                .map(|o| o.number.value)
+                .collect();
+            return pairs(&near).any(|(a, b)| {
+                let change = [(a - b) / b * 100.0, (a - b) / a * 100.0, a - b];
+                self.equals(a.min(b) / a.max(b) * 100.0)
+                    || (difference && change.iter().any(|&c| self.equals(c)))
+            });
+        }
+        if !(total || difference || mean) {
+            return false;
+        }
+        let is_like = |operand: &&&Operand<'_>| {
+            operand.number.money == self.number.money
+                && operand.number.percent == self.number.percent
+        };
+        let counts = near().filter(|operand| operand.is_count && self.number.money).take(2);
+        let times: Vec<f64> = counts.map(|count| count.number.value).chain([1.0]).collect();
+        let fits = |figure: f64| times.iter().any(|times| self.equals(figure * times));
+        let sums_to =
+            |sum: f64, count: f64| (total && fits(sum)) || (mean && self.equals(sum / count));
+
+        let like: Vec<f64> = near().filter(is_like).map(|operand| operand.number.value).collect();
+        let restates = like.iter().any(|&figure| fits(figure));
+        let in_answer = self.sides.iter().any(|side| {
+            let side: Vec<_> = side.iter().filter(is_like).collect();
+            let runs = |keep: &dyn Fn(&Operand<'_>) -> bool| {
+                let mut sum = 0.0;
+                (1..).zip(side.iter().filter(|operand| keep(operand))).any(|(count, operand)| {
+                    sum += operand.number.value;
+                    sums_to(sum, f64::from(count))
+                })
+            };
+            runs(&|operand| !operand.is_total)
+                || runs(&|operand| operand.is_total)
+                || runs(&|_| true)
+                || side.iter().take(4).any(|first| runs(&|operand| operand.label == first.label))
+        });
+        let differs = |figures: &[f64]| difference && pairs(figures).any(|(a, b)| fits(a - b));
+        (restates && difference)
+            || in_answer
+            || differs(&like)
+            || self.is_in_records(sums_to, differs)
+    }
+
+    /// Sums and differences of the fields in the subject's records, and of whole columns.
+    fn is_in_records(
+        &self,
+        sums_to: impl Fn(f64, f64) -> bool,
+        differs: impl Fn(&[f64]) -> bool,
+    ) -> bool {
+        let Place { reading, at, index, .. } = self.place;
+        let is_sum = self.says(&TOTAL) || self.says(&MEAN);
+        let columns = lookup::figures(reading, at, self.number, &index.aggregates, index);
+        let is_ours = |entry: &&Entry| self.is_about(entry.node);
+        if is_sum && columns.iter().any(|c| self.place.worth_trying(&c.entries).iter().any(is_ours))
+        {
+            return true;
+        }
+        self.selections().into_iter().any(|records| {
+            let fields = || records.iter().flat_map(|&record| index.subtree(record).take(64));
+            let mut figures: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+            for field in fields().take(if records.len() <= 2 { 128 } else { 0 }) {
+                let group = if records.len() == 1 {
+                    (index.node(field).parent, "")
+                } else {
+                    (None, index.key(field))
+                };
+                figures.entry(group).or_default().extend(index.node(field).number);
+            }
+            index.columns(fields()).into_iter().any(|(_, sum, count)| sums_to(sum, count))
+                || figures.values().filter(|figures| (2..=4).contains(&figures.len())).any(
+                    |figures| {
+                        differs(figures)
+                            || sums_to(figures.iter().sum(), figures.len() as f64)
+                            || pairs(figures)
+                                .any(|(a, b)| sums_to(a + b, 2.0) || sums_to(a * b, 1.0))
+                    },
+                )
+        })
+    }
+
+    /// Whether a list in the evidence is one that the claim could be summing or counting.
+    fn is_about(&self, list: NodeId) -> bool {
+        let Place { index, subject, .. } = &self.place;
+        let is_outermost = index
+            .lineage(list)
+            .skip(1)
+            .all(|node| index.record(node) == node || index.node(node).parent.is_none())
+            && index.lineage(list).count() <= 4;
+        let is_result =
+            index.item(list).is_some_and(|i| matches!(i.source, tulip_core::Source::Tool { .. }));
+        let is_inside = subject
+            .anchors()
+            .any(|a| !Entry::within(&a.entries, list + 1..index.node(list).end).is_empty());
+        match subject.relation(list, index) {
+            _ if !is_result => false,
+            Relation::Together => {
+                !is_inside
+                    || subject.anchors().all(|a| a.strength != Strength::Identifier)
+                    || subject.anchors().count() > 1
+            }
+            Relation::Unrelated => {
+                (is_outermost && index.record(list) + 2 >= list && index.lineage(list).count() <= 3)
+                    || self.place.shares_words(list, 0)
+            }
+            Relation::Apart | Relation::Elsewhere => false,
+        }
+    }
+
+    /// The sets of records that the claim could mean: within one item, those that hold its subject
+    /// and any choice of the words beside the figure.
+    fn selections(&self) -> Vec<Vec<NodeId>> {
+        let Place { reading, at, index, subject, .. } = &self.place;
+        let mut words = [reading.after(*at), reading.content(reading.clause(*at))].concat();
+        let mut seen = HashSet::new();
+        words.retain(|word| !GENERIC.has(word) && seen.insert(stem(word)));
+        let words = words.into_iter().map(|word| index.terms.find(Term::Word(stem(word))));
+        let words: Vec<&[Entry]> = words.filter(|entries| !entries.is_empty()).take(4).collect();
+        let named = subject.groups.iter().map(|g| g.iter().map(|(_, a)| &*a.entries).collect());
+        let named: Vec<Vec<&[Entry]>> = named.collect();
+
+        let mut selections = Vec::new();
+        for choice in 0..1u32 << words.len() {
+            let chosen = (0..).zip(&words).filter(|(bit, _)| choice >> bit & 1 == 1);
+            let terms: Vec<_> =
+                named.iter().cloned().chain(chosen.map(|(_, e)| vec![*e])).collect();
+            let size = |term: &&Vec<&[Entry]>| term.iter().map(|e| e.len()).sum::<usize>();
+            let Some(rarest) = terms.iter().min_by_key(size) else { continue };
+            let holds_all = |&record: &NodeId| {
+                let holds =
+                    |entries: &&[Entry]| !Entry::within(entries, index.subtree(record)).is_empty();
+                terms.iter().all(|term| term.iter().any(holds))
+            };
+            let entries = rarest.iter().copied().flatten().filter(|entry| index.is_evidence(entry));
+            let records: BTreeSet<_> =
+                entries.map(|e| index.record(e.node)).filter(holds_all).collect();
+            let records: Vec<_> = records.into_iter().collect();
+            let item = |record: &NodeId| index.item(*record).map(std::ptr::from_ref);
+            let by_item: Vec<_> =
+                records.chunk_by(|a, b| item(a) == item(b)).map(<[_]>::to_vec).collect();
+            selections.extend((by_item.len() > 1).then_some(records));
+            selections.extend(by_item.into_iter().rev().take(4));
+        }
+        selections
+    }
+
+    /// Whether it counts the items under its claim, the names in it, a list, or matching records.
+    fn is_count(&self, listed: Option<usize>) -> bool {
+        let Place { reading, at, index, .. } = self.place;
+        let Number { value, step, money, percent, spelt, .. } = self.number;
+        let is_labelled = reading
+            .label(at)
+            .iter()
+            .any(|word| COUNT.has(word) || crate::text::words::is_plural(word));
+        if money
+            || percent
+            || step != 1.0
+            || !(reading.is_count(at) || spelt || is_labelled || reading.word(at + 1) == "of")
+        {
+            return false;
+        }
+        let is = |count: usize| count as f64 == value;
+        let names = reading.anchors_in(reading.around(at));
+        let lists = index.terms.find(Term::Length(value as usize));
+        let kinds = reading.after(at).into_iter().map(|noun| match stem(noun) {
+            "ip" | "ips" | "addres" => index.terms.find(Term::Series("ip")),
+            _ => index.terms.find(Term::Field(index.field_label(&[noun.to_owned()], None))),
+        });
+        let kinds: Vec<_> = kinds.filter(|kind| !kind.is_empty()).collect();
+        let distinct = |records: &[NodeId]| {
+            kinds.iter().any(|kind| {
+                let values = records.iter().flat_map(|&r| Entry::within(kind, index.subtree(r)));
+                is(values.map(|entry| entry.label).collect::<HashSet<_>>().len())
+            })
+        };
+        listed.is_some_and(is)
+            || names.iter().any(|name| {
+                is(names.iter().filter(|other| name.is_peer(other)).count()) && value > 1.0
+            })
+            || self
+                .place
+                .worth_trying(lists)
+                .iter()
+                .any(|list| index.is_evidence(list) && self.is_about(list.node))
+            || self.selections().iter().any(|records| is(records.len()) || distinct(records))
+            || (self.place.subject.groups.is_empty()
+                && kinds
+                    .iter()
+                    .any(|kind| is(kind.iter().map(|e| e.label).collect::<HashSet<_>>().len())))
+    }
+
+    /// Whether it is the hours or minutes between two checked times.
+    fn is_duration(&self, minutes: Vec<f64>) -> bool {
+        let Place { reading, at, .. } = self.place;
+        let in_hours = |at: usize| ["h", "hour", "hours", "hr", "hrs"].contains(&reading.word(at));
+        let in_minutes = |at: usize| ["m", "min", "minute", "minutes"].contains(&reading.word(at));
+        pairs(&minutes).flat_map(|(a, b)| [(a - b).abs(), 1440.0 - (a - b).abs()]).any(|span| {
+            let has_minutes = (at + 3..at + 5).any(in_minutes);
+            let has_hours = (at.saturating_sub(2)..at).any(in_hours);
+            (in_hours(at + 1)
+                && self.equals(if has_minutes { (span / 60.0).floor() } else { span / 60.0 }))
+                || (in_minutes(at + 1) && self.equals(if has_hours { span % 60.0 } else { span }))
+        })
+    }
+}
+
+fn pairs(figures: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+    (1..).zip(figures).flat_map(|(next, &a)| figures.iter().skip(next).map(move |&b| (a, b)))
+}
