@@ -24,6 +24,9 @@ pub struct State {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StateError {
+    /// The location is blank, or a URL of a kind that this build does not know.
+    #[error("a state is a directory, or with the feature `postgres` a postgres:// URL")]
+    Location,
     /// The directory could not be created.
     #[error("cannot create the state directory {}: {cause}", path.display())]
     Directory {
@@ -44,10 +47,26 @@ pub enum StateError {
 }
 
 impl State {
-    /// Opens a directory that holds `state.db`, `audit.jsonl` and the signing key `audit.key`. What
-    /// is missing is created, private to the user.
-    pub fn open(directory: impl AsRef<Path>) -> Result<Self, StateError> {
-        let directory = directory.as_ref();
+    /// Opens a directory, or a `postgres://` URL (feature `postgres`), creating what is missing.
+    ///
+    /// A directory is private to the user, and holds `state.db`, `audit.jsonl` and the signing key
+    /// `audit.key`. A database holds the trail too, so that all machines write one chain. Its key
+    /// cannot be kept beside it, so it is signed if `TULIP_SIGNING_KEY_FILE` names a key file.
+    pub fn open(location: impl AsRef<Path>) -> Result<Self, StateError> {
+        let location = location.as_ref();
+        match location.to_str().filter(|text| text.contains("://")).map(str::trim) {
+            #[cfg(feature = "postgres")]
+            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+                let key = std::env::var_os("TULIP_SIGNING_KEY_FILE").map(SigningKey::load);
+                let store = Arc::new(tulip_store::PostgresStore::connect(url)?);
+                Ok(Self { trail: trail_with(key.transpose()?).in_store(store.clone())?, store })
+            }
+            None if !location.as_os_str().is_empty() => Self::in_directory(location),
+            _ => Err(StateError::Location),
+        }
+    }
+
+    fn in_directory(directory: &Path) -> Result<Self, StateError> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -61,7 +80,7 @@ impl State {
             (is_new || key.exists()).then(|| SigningKey::load_or_generate(key)).transpose()?;
         Ok(Self {
             store: Arc::new(SqliteStore::open(directory.join("state.db"))?),
-            trail: key.into_iter().fold(AuditTrail::builder(), TrailBuilder::key).open(trail)?,
+            trail: trail_with(key).open(trail)?,
         })
     }
 
@@ -84,6 +103,10 @@ impl State {
     pub fn approvals(&self) -> Approvals {
         Approvals::new(self.store()).trail(self.trail())
     }
+}
+
+fn trail_with(key: Option<SigningKey>) -> TrailBuilder {
+    key.into_iter().fold(AuditTrail::builder(), TrailBuilder::key)
 }
 
 impl fmt::Debug for State {

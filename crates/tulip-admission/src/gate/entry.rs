@@ -211,15 +211,17 @@ impl<'a> Case<'a> {
         let key = (!self.is_read()).then(|| ticket.key.as_str());
         let particulars =
             Particulars { id: Some(&ticket.id), key, ..Particulars::of(result, hold) };
-        match self.record(decision, particulars).await {
-            Ok(seq) => {
-                ticket.recorded_as(seq);
-                Ok(ticket)
+        let recorded = self.record(decision, particulars).await;
+        let error = match recorded.map(|seq| ticket.recorded_as(seq)) {
+            // By now it may have been resolved as not done, and be running somewhere else.
+            Ok(()) if ticket.has_lapsed() => {
+                StoreError::Unavailable("the claim's lease ran out before it could be used".into())
+                    .into()
             }
-            Err(error) => {
-                drop(ticket.finish(Ending::NotStarted(error.to_string())).await);
-                Err(error)
-            }
-        }
+            Ok(()) => return Ok(ticket),
+            Err(error) => error,
+        };
+        drop(ticket.finish(Ending::NotStarted(error.to_string())).await);
+        Err(error)
     }
 }

@@ -66,6 +66,11 @@ impl Ticket {
         self.open.iter_mut().for_each(|open| open.decision = decision);
     }
 
+    pub(super) fn has_lapsed(&self) -> bool {
+        let has_lapsed = |open: &Open| open.claim.lease <= open.gate.0.ledger.clock.now();
+        self.is_claimed() && self.open.as_deref().is_some_and(has_lapsed)
+    }
+
     /// From here on the effect may have happened.
     pub(crate) fn start(&mut self) -> IdempotencyKey {
         self.open.iter_mut().for_each(|open| open.is_started = true);

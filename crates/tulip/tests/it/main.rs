@@ -1,0 +1,15 @@
+//! The subsystems together: real agents, gates, databases and trails.
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod approvals;
+mod crashes;
+mod desk;
+mod doubt;
+mod durability;
+mod hostile_input;
+mod watch;
