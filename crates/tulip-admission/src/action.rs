@@ -6,11 +6,11 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tulip_core::redact::{SecretValues, Secrets};
+use tulip_core::redact::{REDACTED, SecretValues, Secrets};
 use tulip_core::store::StoreId;
 use tulip_core::{Arguments, Digest, Evidence, InvalidArguments};
 
-use crate::RuleError;
+use crate::{Missing, RuleError};
 
 /// A side effect that has not happened yet, as a policy sees it.
 ///
@@ -42,6 +42,12 @@ pub struct Action {
     /// The conversation that led to it.
     pub evidence: Option<Evidence>,
     pub(crate) secrets: Secrets,
+    /// The labels that it has only because the policy gave them.
+    pub(crate) policy_labels: Labels,
+    /// Why the policy could not classify it. It is denied.
+    pub(crate) fault: Option<String>,
+    /// Whether it was rebuilt from a trail, and so lacks its secrets.
+    pub(crate) is_replayed: bool,
     /// Facts that hold for one asset only: that asset, the fact's name and its value.
     asset_facts: Vec<(String, String, Value)>,
 }
@@ -62,7 +68,25 @@ impl Action {
             read_only: false,
             evidence: None,
             secrets: Secrets::default(),
+            policy_labels: Labels::default(),
+            fault: None,
+            is_replayed: false,
             asset_facts: Vec::new(),
+        }
+    }
+
+    /// A recorded action as the application gave it, before any policy classified it.
+    pub(crate) fn replayed(recorded: &ActionSummary) -> Self {
+        let own = recorded.labels.iter().filter(|label| !recorded.policy_labels.contains(label));
+        Self {
+            args: recorded.args.clone(),
+            asset: recorded.asset.clone(),
+            blast_radius: recorded.blast_radius,
+            facts: recorded.facts.as_value().as_object().cloned().unwrap_or_default(),
+            principal: recorded.principal.clone(),
+            scope: recorded.scope.clone(),
+            is_replayed: true,
+            ..own.fold(Self::new(&recorded.name), Self::label)
         }
     }
 
@@ -151,12 +175,12 @@ impl Action {
     /// Reads an argument, for a rule. It is an error, and so a denial, if the argument is of
     /// another type, or is missing and `T` is not an `Option`.
     pub fn arg<T: DeserializeOwned>(&self, name: &str) -> Result<T, RuleError> {
-        read("argument", name, self.args.get(name))
+        self.read("argument", name, self.args.get(name))
     }
 
     /// Reads a fact, for a rule, as [`arg`](Self::arg) reads an argument.
     pub fn known<T: DeserializeOwned>(&self, name: &str) -> Result<T, RuleError> {
-        read("fact", name, self.facts.get(name))
+        self.read("fact", name, self.facts.get(name))
     }
 
     /// The action as it is recorded and shown.
@@ -174,6 +198,7 @@ impl Action {
             // A model chooses secrets too, so only an asset that is one is hidden from approvers.
             asset: self.asset.as_ref().map(|asset| secrets.hide_if_secret(asset).into()),
             labels: self.labels.clone(),
+            policy_labels: self.policy_labels.clone(),
             blast_radius: self.blast_radius,
             facts: self.hidden(&self.checked_facts().unwrap_or_default()),
             principal: self.principal.clone(),
@@ -181,6 +206,26 @@ impl Action {
             once: self.once.as_ref().map(scrub),
         };
         (summary, secrets)
+    }
+
+    /// Whether one of its values stands in for a secret that a trail left out.
+    pub(crate) fn hides(&self, value: &Value) -> bool {
+        self.is_replayed && value == REDACTED
+    }
+
+    fn read<T: DeserializeOwned>(
+        &self,
+        what: &str,
+        name: &str,
+        value: Option<&Value>,
+    ) -> Result<T, RuleError> {
+        if value.is_some_and(|value| self.hides(value)) {
+            return Err(Missing::Secret.into());
+        }
+        T::deserialize(value.unwrap_or(&Value::Null)).map_err(|error| match value {
+            Some(_) => format!("the {what} `{name}` is unusable: {error}").into(),
+            None => format!("the {what} `{name}` is missing").into(),
+        })
     }
 
     /// The facts, unless they are nested too deeply to be recorded.
@@ -232,17 +277,6 @@ pub(crate) fn redacted(secrets: &Secrets, args: &Arguments) -> Arguments {
     }
 }
 
-fn read<T: DeserializeOwned>(
-    what: &str,
-    name: &str,
-    value: Option<&Value>,
-) -> Result<T, RuleError> {
-    T::deserialize(value.unwrap_or(&Value::Null)).map_err(|error| match value {
-        Some(_) => format!("the {what} `{name}` is unusable: {error}").into(),
-        None => format!("the {what} `{name}` is missing").into(),
-    })
-}
-
 /// An [`Action`] as the trail records it and approvers see it, with its secrets replaced.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -257,6 +291,9 @@ pub struct ActionSummary {
     /// Its labels.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+    /// Those of its labels that came from the policy's own classification.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub policy_labels: Labels,
     /// How many things it touches.
     pub blast_radius: u64,
     /// What the application knew.

@@ -46,6 +46,7 @@ mod gate;
 mod ledger;
 mod limit;
 mod policy;
+mod provenance;
 mod tool;
 
 pub use action::{Action, ActionSummary, Labels};
@@ -56,6 +57,11 @@ pub use claim::Doubt;
 pub use error::{AdmissionError, LedgerError};
 pub use gate::{Admitted, Gate, GateBuilder, Permit};
 pub use limit::{Amount, Limit};
-pub use policy::{ControlPolicy, Decision, PolicyBuilder, PolicyError, Rule, RuleError, Verdict};
+pub use policy::{
+    Classification, ControlPolicy, Decision, Missing, PolicyBuilder, PolicyError, Replay, Replayed,
+    Rule, RuleError, Verdict,
+};
+#[cfg(feature = "policy-file")]
+pub use policy::{LoadError, Problem};
 pub use tool::{GatedTool, gate_tool};
 pub use tulip_core::{CallError, Resolution};

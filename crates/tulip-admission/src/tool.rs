@@ -28,6 +28,10 @@ pub fn gate_tool(tool: impl Tool, gate: &Gate) -> GatedTool {
     if let Guard::Gated { .. } = spec.guard {
         spec.fault = Some("it is gated twice; put all its rules in one policy".into());
     }
+    #[cfg(feature = "policy-file")]
+    if spec.fault.is_none() {
+        spec.fault = gate.0.policy.misreads(&spec);
+    }
     spec.guard = Guard::Gated { claims: gate.0.ledger.store.id(), can_hold: gate.0.has_store };
     GatedTool { tool: Box::new(tool), gate: gate.clone(), spec, classifiers: Vec::new() }
 }
@@ -100,7 +104,7 @@ impl GatedTool {
                 Err(error) => return faulty(action, format!("It cannot be classified: {error}")),
             }
         }
-        Classified { action, fault: None }
+        Classified { action: self.gate.0.policy.classify(action), fault: None }
     }
 
     /// An approver's edit of `original`, treated as if the model had sent it.

@@ -85,6 +85,7 @@ impl Gate {
         T: Serialize + DeserializeOwned,
         Fut: Future<Output = Result<T, CallError>>,
     {
+        let action = self.0.policy.classify(action);
         let ask = Ask { lease: self.0.lease, ..Ask::default() };
         let (mut ticket, decision) = match Case::new(self, &action, ask).enter().await? {
             Entry::Run(ticket, decision) => (ticket, decision),

@@ -119,6 +119,18 @@ impl Limit {
     }
 }
 
+impl Charge<'_> {
+    /// The amount, in the units that totals are kept in.
+    pub(crate) fn units(&self) -> u128 {
+        self.amount.0
+    }
+
+    /// Whether adding it to `total` stays within the limit.
+    pub(crate) fn fits(&self, total: u128) -> bool {
+        total.saturating_add(self.amount.0) <= self.max.0
+    }
+}
+
 impl AsRef<Selector> for Limit {
     fn as_ref(&self) -> &Selector {
         &self.selector

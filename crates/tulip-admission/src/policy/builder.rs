@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tulip_core::Digest;
 
-use super::{Compiled, ControlPolicy, Index, Rule, Ruling, Selector, Verdict};
+use super::{Classification, Compiled, ControlPolicy, Index, Rule, Ruling, Selector, Verdict};
 use crate::Limit;
 use crate::action::fold;
 
@@ -15,6 +15,7 @@ use crate::action::fold;
 pub struct PolicyBuilder {
     rules: Vec<Rule>,
     limits: Vec<Limit>,
+    classes: Vec<Classification>,
     groups: BTreeMap<String, Vec<String>>,
     otherwise: Option<Verdict>,
     version: String,
@@ -44,6 +45,12 @@ impl PolicyBuilder {
         self
     }
 
+    /// Adds labels, a `once` key or secrets to some actions, before they are judged.
+    pub fn classify(mut self, classification: Classification) -> Self {
+        self.classes.push(classification);
+        self
+    }
+
     /// Names some people, so that rules can list them as approvers together.
     pub fn group(mut self, name: &str, people: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let people = people.into_iter().map(|person| fold(person.as_ref()));
@@ -66,7 +73,11 @@ impl PolicyBuilder {
 
     /// Checks the policy. Names must be unique, and each quorum must be possible to meet.
     pub fn build(self) -> Result<ControlPolicy, PolicyError> {
-        let Self { mut rules, mut limits, groups, otherwise, version } = self;
+        self.compile().map(|compiled| ControlPolicy(Arc::new(compiled)))
+    }
+
+    pub(super) fn compile(self) -> Result<Compiled, PolicyError> {
+        let Self { mut rules, mut limits, mut classes, groups, otherwise, version } = self;
         // By name, so that the digest does not depend on order.
         let mut parts = BTreeMap::new();
         let mut add = |selector: &Selector, ruling: &mut Ruling, own: Result<Digest, String>| {
@@ -87,12 +98,26 @@ impl PolicyBuilder {
             add(&limit.selector, &mut limit.ruling, own)?;
         }
 
+        classes.sort_by_cached_key(Classification::rank);
+        for class in &classes {
+            let name = class.pattern().into();
+            class.selector.check().map_err(|problem| PolicyError { name, problem })?;
+        }
+
         let mut otherwise = Ruling::new("default", otherwise.unwrap_or(Verdict::Hold));
         otherwise.reason = "No rule covers this action.".into();
         let digest =
             Digest::builder("tulip.policy").text(&version).text(otherwise.verdict.as_str());
+        let digest = classes.iter().fold(digest, |all, class| class.digest(all));
         let digest = parts.values().fold(digest, |all, part| all.bytes(part.as_bytes())).finish();
-        let (rules, limits) = (Index::new(rules), Index::new(limits));
-        Ok(ControlPolicy(Arc::new(Compiled { rules, limits, otherwise, digest })))
+        Ok(Compiled {
+            rules: Index::new(rules),
+            limits: Index::new(limits),
+            classes: Index::new(classes),
+            otherwise,
+            digest,
+            #[cfg(feature = "policy-file")]
+            origin: None,
+        })
     }
 }

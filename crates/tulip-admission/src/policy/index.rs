@@ -44,6 +44,10 @@ impl<T: AsRef<Selector>> Index<T> {
         Self { items, by_name, by_prefix, prefix_lengths, by_label }
     }
 
+    pub(super) fn all(&self) -> &[T] {
+        &self.items
+    }
+
     /// A superset of the items that select `action`, in their own order.
     pub(super) fn candidates(&self, action: &Action) -> impl Iterator<Item = &T> + use<'_, T> {
         let prefixes = self.prefix_lengths.iter().filter_map(|length| action.name.get(..*length));

@@ -18,12 +18,16 @@ pub(crate) struct Selector {
 }
 
 impl Selector {
-    pub(crate) fn selects(&self, action: &Action) -> Result<bool, RuleError> {
+    /// Whether the action has one of its names and one of its labels.
+    pub(super) fn is_about(&self, action: &Action) -> bool {
         let is_named =
             |names: &Vec<String>| names.iter().any(|name| glob::fits(name, &action.name));
-        if !self.actions.as_ref().is_none_or(is_named)
-            || !self.labels.as_ref().is_none_or(|labels| labels.overlaps(&action.labels))
-        {
+        self.actions.as_ref().is_none_or(is_named)
+            && self.labels.as_ref().is_none_or(|labels| labels.overlaps(&action.labels))
+    }
+
+    pub(crate) fn selects(&self, action: &Action) -> Result<bool, RuleError> {
+        if !self.is_about(action) {
             return Ok(false);
         }
         for condition in &self.conditions {
