@@ -139,7 +139,6 @@ impl Evaluation {
         let mut claims = account(&statements, &mut output);
         check_references(&mut claims, Some(evidence));
         exact::overrule(&mut claims, &statements, &index);
-        answer.doubt_orphans(&mut claims);
 
         let JudgeOutput { gaps, abstained, evidence_selected, usage, .. } = output;
         let mut evaluation = if let Some(reason) = &abstained {
@@ -159,10 +158,13 @@ impl Evaluation {
                 let reason = "an ungrounded claim cannot be cut from a typed answer".to_owned();
                 Self::unjudged(Decision::Regenerate, reason, None)
             }
-            Decision::Proceed => {
-                let report = answer.without_unsupported(claims);
-                Self::unjudged(Decision::Proceed, assessment.reason, Some(report))
-            }
+            Decision::Proceed => match answer.without_unsupported(claims) {
+                None => {
+                    let reason = "an ungrounded heading cannot be cut from what is under it";
+                    Self::unjudged(Decision::Regenerate, reason.to_owned(), None)
+                }
+                report => Self::unjudged(Decision::Proceed, assessment.reason, report),
+            },
             decision => Self::unjudged(decision, assessment.reason, None),
         };
         Self { score: Some(assessment.score), ..evaluation }

@@ -185,12 +185,9 @@ impl<'a> Splitter<'a> {
 
     /// Finds a figure such as the 2 of "Option 2:", which counts up from 1 through the answer.
     fn ordinal(&mut self, text: &str, tokens: &[Token]) -> Option<usize> {
-        let (name, figure) = match tokens {
-            [first, ..] if text.starts_with(char::is_numeric) => ("", first),
-            [word, figure, ..] if word.is_word() => (&*word.text, figure),
-            [_, word, figure, ..] if word.is_word() => (&*word.text, figure),
-            _ => return None,
-        };
+        let at = tokens.iter().take(4).position(|token| !token.is_word())?;
+        let name = tokens.get(at.wrapping_sub(1)).map_or("", |word| &word.text);
+        let figure = tokens.get(at)?;
         let number = figure.number().filter(|number| number.bare)?.value;
         let after = &text[figure.span.end..];
         let is_label = match name {

@@ -105,35 +105,29 @@ impl<'a> Answer<'a> {
         self.is_json
     }
 
-    /// Makes ungrounded what is nested under an unsupported item or heading. Once that was cut, it
-    /// would be read as part of the one before.
-    pub(crate) fn doubt_orphans(&self, claims: &mut [JudgedClaim]) {
-        let mut claims = claims.iter_mut();
-        let mut lost: Vec<bool> = Vec::with_capacity(self.pieces.len());
-        for piece in &self.pieces {
-            let orphaned = piece.parent.is_some_and(|parent| lost.get(parent) == Some(&true));
-            let mut unsupported = false;
-            if piece.is_claim
-                && let Some(claim) = claims.next()
-            {
-                orphaned
-                    .then(|| claim.doubt("the heading or item that it is under is not grounded"));
-                unsupported = !claim.verdict.is_supported();
-            }
-            lost.push(orphaned || (unsupported && piece.holds_children));
-        }
-    }
-
-    /// The text less its unsupported claims, and less any line that they leave empty.
-    pub(crate) fn without_unsupported(&self, claims: &[JudgedClaim]) -> String {
-        if claims.iter().all(|claim| claim.verdict.is_supported()) {
-            return self.text.to_owned();
-        }
+    /// Each piece, and whether it is an unsupported claim.
+    fn marked(&self, claims: &[JudgedClaim]) -> Vec<(&Piece, bool)> {
         let mut claims = claims.iter();
         let mut is_cut = |piece: &Piece| {
             piece.is_claim && claims.next().is_none_or(|claim| !claim.verdict.is_supported())
         };
-        let pieces: Vec<(&Piece, bool)> = self.pieces.iter().map(|p| (p, is_cut(p))).collect();
+        self.pieces.iter().map(|piece| (piece, is_cut(piece))).collect()
+    }
+
+    /// The text less its unsupported claims, and less any line that they leave empty.
+    ///
+    /// `None` if that would leave something without the heading or item that it is under, as it
+    /// would then be read as part of the one before.
+    pub(crate) fn without_unsupported(&self, claims: &[JudgedClaim]) -> Option<String> {
+        if claims.iter().all(|claim| claim.verdict.is_supported()) {
+            return Some(self.text.to_owned());
+        }
+        let pieces = self.marked(claims);
+        let is_orphan = |(piece, cut): &(&Piece, bool)| {
+            let parent = piece.parent.and_then(|parent| pieces.get(parent));
+            !cut && parent.is_some_and(|(parent, cut)| *cut && parent.holds_children)
+        };
+        (!pieces.iter().any(is_orphan)).then_some(())?;
         let (mut kept, mut from) = (String::new(), 0);
         for line in pieces.chunk_by(|a, b| a.0.line == b.0.line) {
             let whole = line.iter().all(|(_, cut)| *cut);
@@ -150,6 +144,6 @@ impl<'a> Answer<'a> {
             }
         }
         kept.push_str(&self.text[from..]);
-        kept.trim_start_matches(['\r', '\n']).trim_end().to_owned()
+        Some(kept.trim_start_matches(['\r', '\n']).trim_end().to_owned())
     }
 }

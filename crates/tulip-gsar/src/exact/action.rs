@@ -14,7 +14,7 @@ static FAILURE: WordSet = WordSet::new(
     "denied deny refused rejected declined blocked held hold pending awaiting awaits waiting \
      approval review unable unavailable unreachable unknown unsuccessful failed fails failure \
      error errors errored timed timeout tried attempted requested requires require required \
-     needs need must exceeds exceeded limit policy forbidden prohibited invalid missing doubt",
+     needs need must exceeds exceeded limit policy forbidden prohibited invalid missing doubt false",
 );
 /// Words that put an action in the future or in doubt.
 static UNDONE: WordSet = WordSet::new("will would ll should can could may might if once until be");
@@ -121,7 +121,8 @@ impl Call<'_> {
             let is_alone = claim.tokens.len() <= 2 && self.succeeded.is_none();
             let is_meant = match &self.succeeded {
                 Some(others) => {
-                    sentence.iter().any(|t| is_ours(t) && !others.contains(&spelling(t)))
+                    let said = if tokens.iter().all(Token::is_word) { sentence } else { tokens };
+                    said.iter().any(|t| is_ours(t) && !others.contains(&spelling(t)))
                 }
                 None => sentence.iter().any(is_ours) || !sentence.iter().any(|t| self.is_rival(t)),
             };

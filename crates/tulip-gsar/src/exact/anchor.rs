@@ -1,9 +1,10 @@
 //! Something that a claim names, and whether a place in the evidence is about it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::lookup;
-use super::reading::Reading;
+use super::reading::{NUMBERED, Reading};
 use crate::EvidenceIndex;
 use crate::index::{Entry, Layout, NAMING, NodeId, Term};
 use crate::text::words::{self, IDENTITY, STOP};
@@ -46,7 +47,7 @@ pub(super) struct Anchor<'i> {
     /// The labels of the named fields that it occurs in.
     fields: Vec<u32>,
     /// Whether a record of its kind that lacks it is surely about something else.
-    excludes: bool,
+    pub excludes: bool,
 }
 
 impl<'i> Anchor<'i> {
@@ -70,7 +71,10 @@ impl<'i> Anchor<'i> {
                 let key = words::of_key(index.key(entry.node));
                 let is_id = key.last().is_some_and(|word| IDENTITY.has(word));
                 (entry.label == label && !reading.gap(at).contains(':') && NUMBERED.has(previous))
-                    || (is_id && (token.text.len() > 2 || key.iter().any(|w| w == previous)))
+                    || (is_id
+                        && (token.text.len() > 2
+                            || NUMBERED.has(previous)
+                            || key.iter().any(|w| w == previous)))
                     || (key.is_empty() && entry.label == label && token.text.len() > 3)
             };
             entries =
@@ -143,19 +147,23 @@ impl<'i> Anchor<'i> {
     pub(super) fn relation(&self, node: NodeId, index: &EvidenceIndex) -> Relation {
         let holds =
             |entries: &[Entry], node| !Entry::within(entries, index.subtree(node)).is_empty();
-        let (mut rival, mut lookalike, mut below) = (false, false, node);
+        let (mut rival, mut lookalike, mut in_list, mut below) = (false, false, false, node);
         for node in index.lineage(node) {
             let layout = index.node(node).layout;
             if holds(&self.entries, node) {
                 let is_heading = self.entries.binary_search_by_key(&node, |e| e.node).is_ok();
                 return match layout {
                     _ if is_heading || node == below => Relation::Together,
+                    Layout::Record if in_list && self.is_listed_in(node, index) => {
+                        Relation::Unrelated
+                    }
                     Layout::Record => Relation::Together,
-                    Layout::List if rival || lookalike => Relation::Apart,
+                    _ if rival || lookalike => Relation::Apart,
                     Layout::List => Relation::Unrelated,
                     Layout::Report => self.by_last_named(node..index.node(below).end),
                 };
             }
+            in_list |= layout == Layout::List;
             if layout != Layout::List {
                 rival |= self.kinds.iter().any(|kind| holds(kind, node));
                 lookalike |= holds(self.style, node);
@@ -165,18 +173,25 @@ impl<'i> Anchor<'i> {
         if rival && self.excludes { Relation::Elsewhere } else { Relation::Unrelated }
     }
 
-    /// In a report, a line is about whatever of the anchor's kind was named last.
-    fn by_last_named(&self, lines: std::ops::Range<NodeId>) -> Relation {
-        let last = self.kinds.iter().chain([&self.style]).filter_map(|kind| {
-            let node = Entry::within(kind, lines.clone()).last()?.node;
-            let is_anchor = !Entry::within(&self.entries, node..node + 1).is_empty();
-            Some(if is_anchor { Relation::Together } else { Relation::Apart })
-        });
-        last.max().unwrap_or(Relation::Unrelated)
+    /// Whether a record holds the anchor only in rows of its lists. A row of one list says nothing
+    /// about a row of another.
+    fn is_listed_in(&self, record: NodeId, index: &EvidenceIndex) -> bool {
+        Entry::within(&self.entries, index.subtree(record)).iter().take(16).all(|entry| {
+            let mut between = index.lineage(entry.node).take_while(|&node| node != record);
+            between.any(|node| index.node(node).layout == Layout::List)
+        })
+    }
+
+    /// In a report, a line is about whatever was named last in the anchor's field, or failing that,
+    /// in its series or its style.
+    fn by_last_named(&self, lines: Range<NodeId>) -> Relation {
+        let mut kinds = self.kinds.iter().chain([&self.style]);
+        match kinds.find_map(|kind| Entry::within(kind, lines.clone()).last()) {
+            None => Relation::Unrelated,
+            Some(last) if Entry::within(&self.entries, last.node..last.node + 1).is_empty() => {
+                Relation::Apart
+            }
+            Some(_) => Relation::Together,
+        }
     }
 }
-
-/// Things that are known by a number.
-static NUMBERED: words::WordSet = words::WordSet::new(
-    "port pid order invoice ticket issue account build job case room line row node shard version",
-);

@@ -41,6 +41,10 @@ const UNITS: [(&str, &str, f64); 14] = [
     ("gb gib", "mb mib mi", 1024.0),
 ];
 
+pub(super) fn is_unit(word: &str) -> bool {
+    UNITS.iter().any(|(from, to, _)| from.split(' ').chain(to.split(' ')).any(|unit| unit == word))
+}
+
 pub(super) fn occurrences<'i>(
     reading: &Reading<'_>,
     at: usize,
@@ -117,13 +121,10 @@ pub(super) fn tolerance(reading: &Reading<'_>, at: usize, number: Number) -> (f6
     let roundness = (0..15).map(|power| step * 10f64.powi(power));
     let round = roundness.take_while(|unit| (value / unit).fract() == 0.0).last().unwrap_or(step);
     let slack = round.min(value.abs() / 5.0).max(step);
-    let unit = reading.word(at + 1);
     let is_measured = number.percent
         || step > 1.0
         || (!number.money && step < 1.0)
-        || UNITS
-            .iter()
-            .any(|(from, to, _)| from.split(' ').chain(to.split(' ')).any(|u| u == unit));
+        || is_unit(reading.word(at + 1));
     if reading.has(leading.clone(), &ABOUT) || reading.gap(at).contains(['~', '≈']) {
         (value - slack / 2.0, value + slack / 2.0)
     } else if reading.has(leading.clone(), &ABOVE) {

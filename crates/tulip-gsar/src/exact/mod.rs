@@ -5,11 +5,12 @@
 //!
 //! - [`reading`] finds a claim's values, and [`lookup`] finds where they occur;
 //! - [`subject`] works out what each value is said of, and [`placement`] whether it occurs there;
-//! - [`derive`] accepts totals, differences and counts that follow from checked values;
+//! - [`mod@derive`] and [`aggregate`] accept totals, differences and counts that follow from checked values;
 //! - [`action`] refutes a claim that a refused call was done;
 //! - [`verbatim`] grounds a claim that only reads out one record.
 
 mod action;
+mod aggregate;
 mod anchor;
 mod derive;
 mod lookup;

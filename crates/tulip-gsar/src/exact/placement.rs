@@ -30,34 +30,37 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
                 &[],
             )
     };
-    let mut fault = format!("{value} is not in the evidence");
-    let mut is_in_record = false;
+    // A heading may date the records under it by the day that they were asked for.
+    let dates_results = |entry: &Entry| {
+        matches!(place.token.value, Value::Date(_))
+            && subjects.children.contains_key(&piece)
+            && index.selects_undated_records(entry.node)
+    };
+    let (mut occurs, mut has_owner, mut is_loose, mut wrong_field) = (false, false, false, None);
     for found in lookup::occurrences(reading, token, index) {
         for entry in place.worth_trying(&found.entries) {
-            if !index.is_evidence(entry) && !is_refused(entry) {
+            if !(index.is_evidence(entry) || is_refused(entry) || dates_results(entry)) {
                 continue;
             }
-            if !place.is_in_record(entry.node, found.is_figure) {
-                if !is_in_record && !fault.ends_with("record") {
-                    fault = match place.subject.name() {
-                        name if name.is_empty() => {
-                            format!("{value} is only in an unrelated record")
-                        }
-                        name => format!("for {name}, {value} is only in another record"),
-                    };
-                }
-                continue;
+            occurs = true;
+            let relation = place.subject.relation(entry.node, index);
+            has_owner |= relation < Relation::Unrelated;
+            if relation == Relation::Unrelated && place.pairs_identifiers(entry.node) {
+                is_loose = true;
+            } else if place.is_in_record(entry.node, relation, found.is_figure) {
+                wrong_field = Some((entry.node, place.better_field(entry.node)?));
             }
-            let better = place.better_field(entry.node)?;
-            is_in_record = true;
-            fault = format!(
-                "{value} is the value of {:?}, not of {:?}",
-                index.key(entry.node),
-                index.key(better)
-            );
         }
     }
-    Some(fault)
+    Some(match (wrong_field, place.subject.name()) {
+        _ if is_loose && !has_owner => return None,
+        (Some((own, named)), _) => {
+            format!("{value} is the value of {:?}, not of {:?}", index.key(own), index.key(named))
+        }
+        _ if !occurs => format!("{value} is not in the evidence"),
+        (None, name) if name.is_empty() => format!("{value} is only in an unrelated record"),
+        (None, name) => format!("{value} is not in the record of {name}"),
+    })
 }
 
 /// One value, and where its claim puts it.
@@ -107,18 +110,30 @@ impl<'a> Place<'a> {
         beside.chain(spread).collect()
     }
 
-    pub(super) fn is_in_record(&self, node: NodeId, is_figure: bool) -> bool {
-        let figures = self.index.figures_beside(node);
-        let from_user = self.index.item(node).is_some_and(|item| item.source == Source::User);
-        match self.subject.relation(node, self.index) {
+    /// Whether the clause ties this identifier to another, and `node` is a tool's. A record that
+    /// says nothing of the other will then do, but not if some record ties it to a third.
+    fn pairs_identifiers(&self, node: NodeId) -> bool {
+        let clause = self.reading.anchors_in(self.reading.clause(self.at)).as_ptr_range();
+        self.reading.is_identifier(self.at)
+            && self.subject.anchors().any(|anchor| clause.contains(&std::ptr::from_ref(anchor)))
+            && self.index.item(node).is_some_and(|item| item.source != Source::User)
+    }
+
+    fn is_in_record(&self, node: NodeId, relation: Relation, is_figure: bool) -> bool {
+        let source = self.index.item(node).map(|item| &item.source);
+        match relation {
             Relation::Apart | Relation::Elsewhere => false,
             _ if !is_figure || self.is_anchor() => true,
-            Relation::Together => !self.counts_something_else(node),
-            Relation::Unrelated if self.counts_something_else(node) && !from_user => false,
+            _ if source != Some(&Source::User) && self.counts_something_else(node) => false,
+            Relation::Together => true,
             Relation::Unrelated => {
-                let few =
-                    if self.subject.groups.is_empty() || from_user { MANY_FIGURES } else { 3 };
-                figures <= few || self.shares_words(node, 4)
+                let few = match source {
+                    _ if self.subject.groups.is_empty() => MANY_FIGURES,
+                    Some(Source::User) => MANY_FIGURES,
+                    Some(Source::System) => 0,
+                    _ => 3,
+                };
+                self.index.figures_beside(node) <= few || self.shares_words(node, 4)
             }
         }
     }

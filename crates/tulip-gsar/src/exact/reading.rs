@@ -15,6 +15,11 @@ static VOCABULARY: WordSet = WordSet::new(
     "ipv4 ipv6 sha1 sha256 sha512 sha-1 sha-256 sha-512 md5 base64 utf-8 utf8 2fa 3d 2d b2b k8s \
      x86 x64 x86_64 arm64 oauth2 2xx 3xx 4xx 5xx p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 s3 ec2 c2 co2",
 );
+/// Things that are known by a number.
+pub(super) static NUMBERED: WordSet = WordSet::new(
+    "id port pid process order invoice ticket issue account customer user employee transaction \
+     build job task case incident room line row node shard version",
+);
 /// Words that start a new clause.
 static CONJUNCTIONS: WordSet =
     WordSet::new("and or but while whereas than versus vs compared then after before");
@@ -215,7 +220,9 @@ impl<'i> Reading<'i> {
     /// Whether a figure is presented as a number of things.
     pub(super) fn is_count(&self, at: usize) -> bool {
         let number = self.tokens.get(at).and_then(Token::number);
+        let is_numbered = NUMBERED.has(self.word(at.wrapping_sub(1))) && self.gap(at) == " ";
         number.is_some_and(|number| !number.money && !number.percent && number.step == 1.0)
+            && !(is_numbered || self.gap(at).ends_with('#'))
             && self
                 .after(at)
                 .iter()

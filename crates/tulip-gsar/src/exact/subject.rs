@@ -35,7 +35,10 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn add(&mut self, reading: &'a Reading<'a>, anchor: &'a Anchor<'a>) {
-        match self.groups.iter_mut().find(|group| group.iter().any(|(_, a)| a.is_peer(anchor))) {
+        // Words that may only describe a record, such as a city, are all alternatives.
+        let describes = |a: &Anchor<'_>| a.strength == Strength::Words && !a.excludes;
+        let is_alike = |a: &Anchor<'_>| a.is_peer(anchor) || (describes(a) && describes(anchor));
+        match self.groups.iter_mut().find(|group| group.iter().any(|(_, a)| is_alike(a))) {
             Some(group) => group.push((reading, anchor)),
             None => self.groups.push(vec![(reading, anchor)]),
         }

@@ -1,5 +1,7 @@
 //! Grounds a claim that says nothing beyond the fields and values of one record.
 
+use std::collections::HashSet;
+
 use tulip_core::Source;
 
 use super::anchor::Strength;
@@ -15,7 +17,7 @@ use crate::text::{self, Token};
 static GLUE: WordSet = WordSet::new("the a an is are has have its of and with for s");
 /// Words of a key that a claim may leave out.
 static IMPLIED: WordSet = WordSet::new("id name number percent pct usd");
-/// The most fields of a record that are tried.
+/// The most records, and the most fields of one, that are tried.
 const LIMIT: usize = 64;
 
 pub(super) fn ground(subjects: &Subjects<'_>, piece: usize) -> Option<ExactCheck> {
@@ -23,11 +25,17 @@ pub(super) fn ground(subjects: &Subjects<'_>, piece: usize) -> Option<ExactCheck
     (reading.tokens.len() <= REACH && !reading.text.contains(['?', '<', '>', '≠', '~']))
         .then_some(())?;
     let is_name = |anchor: &&super::anchor::Anchor<'_>| anchor.strength != Strength::Moment;
-    // A heading could change what the claim is about, unless the claim names its own subject.
     let anchor = reading.anchors.iter().filter(is_name).min_by_key(|a| a.entries.len())?;
-    let latest = anchor.entries.iter().rev().find(|entry| index.is_evidence(entry))?;
-    // The last record of a subject is the latest, so only that one can speak for the present.
-    let record = index.record(latest.node);
+    let entries = anchor.entries.iter().rev().filter(|entry| index.is_evidence(entry));
+    // Only the latest record of each tool can speak for the present.
+    let mut tools = HashSet::new();
+    let is_latest =
+        |&record: &NodeId| tools.insert(index.lineage(record).last().map(|root| index.key(root)));
+    let mut records = entries.take(LIMIT).map(|entry| index.record(entry.node)).filter(is_latest);
+    records.find_map(|record| ground_in(reading, record, index))
+}
+
+fn ground_in(reading: &Reading<'_>, record: NodeId, index: &EvidenceIndex) -> Option<ExactCheck> {
     let item = index.item(record).filter(|item| matches!(item.source, Source::Tool { .. }))?;
     let is_line = || {
         let words = |tokens: &[Token]| {

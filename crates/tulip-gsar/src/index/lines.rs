@@ -140,7 +140,8 @@ impl EvidenceIndex {
         }
         self.add_key(node, &key);
         // In "Alice owes $5" and "Bob owes $7", the shared second word makes the first a name.
-        if let [first, second, ..] = tokens.as_slice()
+        if let [first, second, rest @ ..] = tokens.as_slice()
+            && rest.iter().take(2).any(|token| !token.is_word())
             && [first, second].iter().all(|token| token.is_word() && !STOP.has(&token.text))
         {
             let label = self.terms.label(("before", &second.text));
@@ -208,14 +209,16 @@ fn chunks(mut text: &str) -> Vec<&str> {
 
 /// What separates the columns of a table.
 #[derive(Clone, Copy)]
-enum Columns {
+enum Columns<'a> {
     Separator(char),
+    /// Each column starts where its title does in this header.
+    Aligned(&'a str),
     WideSpace,
     Space,
 }
 
-impl Columns {
-    fn of(header: &str, row: &str) -> Option<Self> {
+impl<'a> Columns<'a> {
+    fn of(header: &'a str, row: &str) -> Option<Self> {
         let is_title = |cell: &&str| {
             cell.len() <= 40
                 && !cell.contains([':', '=', '{'])
@@ -226,7 +229,9 @@ impl Columns {
         };
         let is_aligned = header.contains("  ") || !header.contains(char::is_lowercase);
         let separated = ['|', '\t', ',', ';'].into_iter().filter(|&c| header.contains(c));
-        let aligned = [Self::WideSpace, Self::Space].into_iter().filter(|_| is_aligned);
+        let aligned = [Self::WideSpace, Self::Aligned(header), Self::Space]
+            .into_iter()
+            .filter(|_| is_aligned);
         separated.map(Self::Separator).chain(aligned).find(|columns| {
             let titles = columns.split(header);
             let is_prose = matches!(columns, Self::Separator(',' | ';')) && header.contains(", ");
@@ -246,6 +251,19 @@ impl Columns {
             Self::Separator(separator) => text::cells(line, separator),
             Self::WideSpace => line.split("  ").map(str::trim).filter(|c| !c.is_empty()).collect(),
             Self::Space => line.split_whitespace().collect(),
+            Self::Aligned(header) => {
+                let starts = header.split_whitespace().map(|title| text::span(header, title).start);
+                let ends = starts.clone().skip(1).chain([usize::MAX]);
+                let cell = |(start, end): (usize, usize)| {
+                    let (before, rest) = line.split_at_checked(start.min(line.len()))?;
+                    let cell = rest.get(..(end - start).min(rest.len()))?;
+                    let is_cut = before.ends_with(|c| c != ' ') && !rest.is_empty();
+                    (!is_cut && !cell.starts_with(' ')).then_some(cell.trim_end())
+                };
+                let cells = starts.zip(ends).map(cell).collect::<Option<Vec<_>>>();
+                let is_row = |cells: &Vec<&str>| cells.get(1).is_some_and(|c| !c.is_empty());
+                cells.filter(is_row).unwrap_or_default()
+            }
         }
     }
 }

@@ -7,16 +7,17 @@ mod build;
 mod lines;
 mod select;
 mod term;
+mod values;
 
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-pub(crate) use build::NAMING;
 pub use select::Excerpt;
 pub(crate) use term::{Entry, Postings, Term, Terms};
 use tulip_core::{Evidence, EvidenceItem, Source};
+pub(crate) use values::NAMING;
 
 use crate::text::words::{self, WordSet};
 use crate::text::{self, Value};
@@ -131,6 +132,18 @@ impl EvidenceIndex {
             let repeats = || self.lineage(entry.node).any(|node| REQUEST.has(self.key(node)));
             !item.arguments.contains(&entry.node)
                 && !(item.echoes.contains(&entry.key) && (item.empty_handed || repeats()))
+        })
+    }
+
+    /// Whether a node is an argument of a call that found records which have no date of their own.
+    pub(crate) fn selects_undated_records(&self, id: NodeId) -> bool {
+        self.items.get(self.node(id).item).is_some_and(|item| {
+            let result = self.subtree(item.arguments.end);
+            let dates = Entry::within(self.terms.find(Term::Series("date")), result.clone());
+            item.arguments.contains(&id)
+                && !item.empty_handed
+                && result.len() > 1
+                && dates.is_empty()
         })
     }
 

@@ -79,7 +79,7 @@ const FORMS: [(Form, &str); 15] = [
         r"\d\d?:\d\d(:\d\d([.,]\d+)?(z|[+-](0\d|1[0-4]):?[034][05]| \+\d{4})?|z)?(\+\d)?\b",
     ),
     (Form::Number, r"\d{1,3}((\.\d{3})+,\d\d?|(,\d{3})+(\.\d+)?([a-z]{1,3})?)\b"),
-    (Form::Number, r"\d+,\d\d? ?(%|(?u:€))"),
+    (Form::Number, r"\d+,\d\d? ?(%|(?u-i:€))"),
 ];
 
 const MONTH: &str = "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|(?-i:May|MAY)|june?|july?|\
