@@ -15,6 +15,8 @@ use crate::{
     GroundingEvent, PendingCall, PendingKind, Progress, ReflectEvent, RunResult, RunStatus,
 };
 
+const NO_CALLS: &str = "no tool may be called now, so give your answer";
+
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) opening: Option<Opening>,
@@ -170,7 +172,9 @@ impl State {
         let (next, veto) = match finish {
             Finish::Complete if !has_calls => (Next::Review, ""),
             Finish::Complete if !self.prompt.is_rewriting => return self.next = Next::Calls,
-            Finish::Complete => (Next::Ask, "no tool may be called now, so give your answer"),
+            Finish::Complete => (Next::Ask, NO_CALLS),
+            // That is how a client reports a server that ignored the ban on calls.
+            Finish::Other(_) if has_calls && self.prompt.is_rewriting => (Next::Ask, NO_CALLS),
             Finish::Truncated if has_calls => (Next::Ask, "the reply was cut off at a token limit"),
             Finish::Truncated => (stop("the answer was cut off at a token limit".into()), ""),
             Finish::Paused => (Next::Ask, "the reply was not finished"),

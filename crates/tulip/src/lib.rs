@@ -8,7 +8,7 @@
 //! |---|---|---|
 //! | What happens next | A bounded, journalled loop | [`agent`], [`models`] |
 //! | Whether an action executes | Policy, approval, at most once, on the record | [`admission`], [`audit`], [`store`] |
-//! | What may be asserted | Claims grounded in evidence | [`gsar`] |
+//! | What may be asserted | Claims grounded in evidence | [`gsar`], [`causal`] |
 //!
 //! ```
 //! use tulip::prelude::*;
@@ -24,12 +24,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(all(feature = "mcp", feature = "policy-file"))]
+mod gateway;
 #[cfg(all(feature = "gsar", any(feature = "agent", feature = "admission", feature = "audit")))]
 mod grounding;
 pub mod prelude;
 #[cfg(all(feature = "admission", feature = "audit", feature = "sqlite"))]
 mod state;
 
+#[cfg(all(feature = "mcp", feature = "policy-file"))]
+pub use gateway::*;
 #[cfg(all(
     feature = "gsar",
     any(feature = "agent", feature = "admission", feature = "audit")
@@ -43,9 +47,13 @@ pub use tulip_admission as admission;
 pub use tulip_agent as agent;
 #[cfg(feature = "audit")]
 pub use tulip_audit as audit;
+#[cfg(feature = "causal")]
+pub use tulip_causal as causal;
 pub use tulip_core as core;
 #[cfg(feature = "gsar")]
 pub use tulip_gsar as gsar;
+#[cfg(feature = "mcp")]
+pub use tulip_mcp as mcp;
 #[cfg(feature = "models")]
 pub use tulip_models as models;
 #[cfg(feature = "models")]

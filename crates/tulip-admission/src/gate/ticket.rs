@@ -1,5 +1,6 @@
 //! A claim in the hands of whoever runs its effect. However they leave, it is closed.
 
+use std::pin::pin;
 use std::task::{Context, Waker};
 
 use serde::Serialize;
@@ -87,7 +88,7 @@ impl Ticket {
         self.open.as_ref().is_some_and(|open| !open.claim.marks.is_empty())
     }
 
-    /// Settles the claim and records the outcome. Neither waits for a sync: after a power cut the
+    /// Records the outcome and settles the claim. Neither waits for a sync: after a power cut the
     /// effect shows as in doubt, which is safe.
     pub(crate) async fn finish(mut self, ending: Ending) -> Result<(), LedgerError> {
         match self.open.take() {
@@ -112,7 +113,7 @@ impl Ticket {
 }
 
 impl Open {
-    /// Queues both writes on its first poll, unless something has to be read first.
+    /// For a doubt, both writes are queued on the first poll.
     async fn finish(self: Box<Self>, ending: Ending) -> Result<(), LedgerError> {
         let ending = match ending {
             Ending::NotStarted(reason) if self.is_retry => Ending::Unknown(reason),
@@ -126,12 +127,20 @@ impl Open {
         };
         let (ledger, id) = (&self.gate.0.ledger, self.claim.id.as_str());
         let outcome = Outcome { id, decision: self.decision, outcome, reason };
-        let recorded = ledger.record("outcome", &outcome, Durability::Written);
+        let mut recording = pin!(ledger.record("outcome", &outcome, Durability::Written));
+        // A crash between the two leaves a doubt, whose resolution is recorded. The other way round
+        // it would leave a settled effect with no outcome on the trail. A doubt need not wait.
+        let is_doubt = matches!(ending, Ending::Unknown(_));
+        let recorded = if is_doubt { None } else { Some(recording.as_mut().await) };
         let closed = match self.claim.close(ledger, self.version, &ending).await {
             Ok(false) if self.is_started => Err(StoreError::Conflict { key: id.into() }),
             closed => closed.map(drop),
         };
-        let result = recorded.await.and(closed.map_err(Into::into));
+        let recorded = match recorded {
+            Some(recorded) => recorded,
+            None => recording.await,
+        };
+        let result = recorded.and(closed.map_err(Into::into));
         result.inspect_err(|error| tracing::error!(id, %error, "an outcome was not fully noted"))
     }
 }

@@ -6,11 +6,18 @@
     reason = "a test fails by panicking"
 )]
 
+#[cfg(feature = "policy-file")]
+mod conditions;
 mod doubt;
+#[cfg(feature = "policy-file")]
+mod files;
 mod holds;
 mod limits;
+mod model;
 mod policy;
+mod provenance;
 mod record;
+mod replay;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

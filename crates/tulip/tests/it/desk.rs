@@ -110,6 +110,10 @@ impl Desk {
         self.replies(Reply::text(BYE))
     }
 
+    pub(crate) fn path(&self) -> &std::path::Path {
+        self.dir.path()
+    }
+
     pub(crate) fn state(&self) -> State {
         State::open(&self.dir).unwrap()
     }

@@ -6,10 +6,15 @@
     reason = "a test fails by panicking"
 )]
 
+mod agent_llama;
 mod approvals;
 mod crashes;
 mod desk;
 mod doubt;
 mod durability;
+#[cfg(feature = "mcp")]
+mod gateway;
+mod grounding;
 mod hostile_input;
+mod samples;
 mod watch;
