@@ -33,7 +33,9 @@ impl Digest {
 
     /// Lower-case hexadecimal, without allocating.
     pub fn hex(&self) -> impl std::ops::Deref<Target = str> + use<> {
-        Hex(const_hex::Buffer::new().const_format(&self.0))
+        let mut buffer = const_hex::Buffer::new();
+        buffer.format(&self.0);
+        Hex(buffer)
     }
 }
 

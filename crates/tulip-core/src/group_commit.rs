@@ -6,6 +6,7 @@
 
 use std::fmt;
 use std::io;
+use std::ops::DerefMut;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
@@ -25,6 +26,12 @@ pub trait Batched: Send + 'static {
 
     /// Does the jobs in order, and gives one output for each.
     fn run(&mut self, jobs: Vec<Self::Job>) -> Vec<Self::Output>;
+
+    /// Does one job on its caller's thread if that waits for no lock, disk or network, and otherwise
+    /// gives it back. Switching threads twice can cost more than such a job does.
+    fn run_at_once(&mut self, job: Self::Job) -> Result<Self::Output, Self::Job> {
+        Err(job)
+    }
 }
 
 /// Runs a [`Batched`] back end on its own thread. Dropping it finishes the jobs that are queued.
@@ -39,13 +46,18 @@ type Queued<B> = (<B as Batched>::Job, oneshot::Sender<<B as Batched>::Output>);
 struct Shared<B> {
     backend: Mutex<B>,
     unfinished: AtomicUsize,
+    /// Counts down the batches of one job that must pass before callers count as alone again.
+    company: AtomicUsize,
 }
 
 impl<B: Batched> GroupCommit<B> {
     /// Starts the thread, under this name.
     pub fn spawn(name: &str, backend: B) -> io::Result<Self> {
-        let shared =
-            Arc::new(Shared { backend: Mutex::new(backend), unfinished: AtomicUsize::new(0) });
+        let shared = Arc::new(Shared {
+            backend: Mutex::new(backend),
+            unfinished: AtomicUsize::new(0),
+            company: AtomicUsize::new(0),
+        });
         let (queue, queued) = mpsc::channel();
         let thread = thread::Builder::new().name(name.into()).spawn({
             let shared = shared.clone();
@@ -54,23 +66,31 @@ impl<B: Batched> GroupCommit<B> {
         Ok(Self { shared, queue, thread: Some(thread) })
     }
 
-    /// Queues a job now, whether or not the future is polled. It gives `None` if the thread died.
+    /// Does or queues a job now, whether or not the future is polled. It gives `None` if the thread
+    /// has died.
     pub fn submit(&self, job: B::Job) -> impl Future<Output = Option<B::Output>> + Send + use<B> {
         let (reply, output) = oneshot::channel();
-        self.shared.unfinished.fetch_add(1, Ordering::AcqRel);
-        // If the thread is gone, `reply` is dropped here and `output` says so.
-        drop(self.queue.send(Some((job, reply))));
+        // Callers who have company gain more from sharing a batch.
+        let done = match self.idle().filter(|_| self.shared.company.load(Ordering::Relaxed) == 0) {
+            Some(mut backend) => backend.run_at_once(job),
+            None => Err(job),
+        };
+        match done {
+            Ok(done) => drop(reply.send(done)),
+            Err(job) => {
+                self.shared.unfinished.fetch_add(1, Ordering::AcqRel);
+                // If the thread is gone, `reply` is dropped here and `output` says so.
+                drop(self.queue.send(Some((job, reply))));
+            }
+        }
         async move { output.await.ok() }
     }
 
-    /// Runs `work` on the caller's thread if no job is queued or running. This spares work that
-    /// takes microseconds two thread switches, and cannot overtake an earlier job.
-    pub fn if_idle<T>(&self, work: impl FnOnce(&mut B) -> T) -> Option<T> {
-        if self.shared.unfinished.load(Ordering::Acquire) > 0 {
-            return None;
-        }
-        let mut backend = self.shared.backend.try_lock()?;
-        Some(work(&mut backend))
+    /// The back end, for work that takes microseconds, if no job is queued or running. Such work
+    /// therefore cannot overtake an earlier job.
+    pub fn idle(&self) -> Option<impl DerefMut<Target = B>> {
+        let is_idle = self.shared.unfinished.load(Ordering::Acquire) == 0;
+        is_idle.then(|| self.shared.backend.try_lock())?
     }
 }
 
@@ -85,6 +105,8 @@ impl<B: Batched> Shared<B> {
                 next
             });
             let (jobs, replies): (Vec<_>, Vec<_>) = [first].into_iter().chain(others).unzip();
+            let company = self.company.load(Ordering::Relaxed).saturating_sub(1);
+            self.company.store(if jobs.len() > 1 { 4 } else { company }, Ordering::Relaxed);
             let outputs = backend.run(jobs);
             drop(backend);
             self.unfinished.fetch_sub(replies.len(), Ordering::AcqRel);

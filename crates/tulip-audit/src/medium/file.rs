@@ -10,6 +10,7 @@ use tulip_core::{AuditEvent, Clock, Digest, Durability};
 use super::tail::Tail;
 use super::{Medium, Source};
 use crate::format::{Line, REPAIRED};
+use crate::recent::seek_near;
 use crate::scribe::{Entry, Scribe};
 use crate::{Anchor, TrailError};
 
@@ -35,22 +36,29 @@ impl FileMedium {
         open().map_err(|cause| TrailError::Open { path: path.into(), cause })
     }
 
-    fn append_locked(
+    /// The file's length, unless it can no longer be trusted with records.
+    fn measure(&self) -> Result<u64, TrailError> {
+        if self.sync_failed {
+            return Err(
+                io::Error::other("an earlier sync failed; check the disk and reopen").into()
+            );
+        }
+        let metadata = self.file.metadata()?;
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&metadata) == 0 {
+            return Err(TrailError::Damaged("its file was deleted or replaced while it was open"));
+        }
+        Ok(metadata.len())
+    }
+
+    /// Writes at the end that `scribe` knows. The file must be locked.
+    fn write(
         &mut self,
         scribe: &mut Scribe,
         clock: &dyn Clock,
         entries: &[Entry],
     ) -> Result<Vec<Anchor>, TrailError> {
         let mut out = Vec::new();
-        let metadata = self.file.metadata()?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&metadata) == 0 {
-            return Err(TrailError::Damaged("its file was deleted or replaced while it was open"));
-        }
-        if metadata.len() != self.length {
-            self.catch_up(scribe, metadata.len())?;
-        }
-
         let mut next = scribe.clone();
         let mut ends = Vec::with_capacity(entries.len());
         next.write(clock, self.repair.iter().chain(entries), &mut out, |end| ends.push(end));
@@ -65,7 +73,11 @@ impl FileMedium {
     }
 
     /// Finds the end that another writer left, and sets aside whatever a crash left unfinished.
-    fn catch_up(&mut self, scribe: &mut Scribe, length: u64) -> Result<(), TrailError> {
+    fn catch_up(&mut self, scribe: &mut Scribe) -> Result<(), TrailError> {
+        let length = self.measure()?;
+        if length == self.length {
+            return Ok(());
+        }
         let tail = Tail::find(&self.file, length)?;
         match &tail {
             Some(Tail { header, last, .. }) => {
@@ -115,13 +127,8 @@ impl Medium for FileMedium {
         entries: &[Entry],
         durability: Durability,
     ) -> Result<Vec<Anchor>, TrailError> {
-        if self.sync_failed {
-            return Err(
-                io::Error::other("an earlier sync failed; check the disk and reopen").into()
-            );
-        }
         self.file.lock()?;
-        let ends = self.append_locked(scribe, clock, entries);
+        let ends = self.catch_up(scribe).and_then(|()| self.write(scribe, clock, entries));
         // Other processes write while this one syncs.
         self.file.unlock()?;
         let ends = ends?;
@@ -131,14 +138,32 @@ impl Medium for FileMedium {
         Ok(ends)
     }
 
+    fn append_at_once(
+        &mut self,
+        scribe: &mut Scribe,
+        clock: &dyn Clock,
+        entry: &Entry,
+    ) -> Option<Anchor> {
+        self.file.try_lock().ok()?;
+        let is_at_end = self.measure().is_ok_and(|length| length == self.length);
+        let ends = is_at_end.then(|| self.write(scribe, clock, std::slice::from_ref(entry)));
+        // If this fails, so does the next append, which reports it.
+        drop(self.file.unlock());
+        ends?.ok()?.pop()
+    }
+
     fn source(&self) -> Source {
         let path = self.path.clone();
-        Box::new(move || Ok(Box::new(read_file(&path)?)))
+        Box::new(move |seq| Ok(Box::new(read_file_near(&path, seq)?)))
     }
 }
 
 /// Reads a trail as far as it goes now, never into a batch that is still being written.
 pub(crate) fn read_file(path: &Path) -> Result<impl BufRead + Send + use<>, TrailError> {
+    read_file_near(path, 0)
+}
+
+fn read_file_near(path: &Path, seq: u64) -> Result<impl BufRead + Send + use<>, TrailError> {
     let open = || {
         let file = File::open(path)?;
         let mut length = u64::MAX;
@@ -146,6 +171,9 @@ pub(crate) fn read_file(path: &Path) -> Result<impl BufRead + Send + use<>, Trai
             file.lock_shared()?;
             length = file.metadata()?.len();
             file.unlock()?;
+            if seq > 1 {
+                length -= seek_near(&file, length, seq)?;
+            }
         }
         Ok(BufReader::with_capacity(1 << 17, file.take(length)))
     };

@@ -15,8 +15,10 @@ use tulip_core::{AuditError, Clock, Durability};
 use crate::scribe::{Entry, Scribe};
 use crate::{Anchor, TrailError};
 
-/// Opens the trail for reading, as far as it goes at that moment.
-pub(crate) type Source = Box<dyn Fn() -> Result<Box<dyn BufRead + Send>, TrailError> + Send + Sync>;
+/// Opens the trail for reading, as far as it goes at that moment, from a line at or shortly before
+/// the record with the given number.
+pub(crate) type Source =
+    Box<dyn Fn(u64) -> Result<Box<dyn BufRead + Send>, TrailError> + Send + Sync>;
 
 /// Somewhere that several writers, in any number of processes, can share one chain.
 pub(crate) trait Medium: Send + 'static {
@@ -29,6 +31,11 @@ pub(crate) trait Medium: Send + 'static {
         entries: &[Entry],
         durability: Durability,
     ) -> Result<Vec<Anchor>, TrailError>;
+
+    /// Appends one entry with no sync, if that needs no waiting and no catching up.
+    fn append_at_once(&mut self, _: &mut Scribe, _: &dyn Clock, _: &Entry) -> Option<Anchor> {
+        None
+    }
 
     fn source(&self) -> Source;
 }
@@ -61,5 +68,15 @@ impl Batched for Writer {
             Ok(ends) => ends.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(AuditError::new(error)); entries.len()],
         }
+    }
+
+    fn run_at_once(&mut self, job: Self::Job) -> Result<Self::Output, Self::Job> {
+        let end = match &job {
+            (entry @ Entry::Event(event), Durability::Written) if event.data().len() < 1 << 16 => {
+                self.medium.append_at_once(&mut self.scribe, &*self.clock, entry)
+            }
+            _ => None,
+        };
+        end.map(Ok).ok_or(job)
     }
 }

@@ -143,11 +143,11 @@ impl IdempotencyKey {
         // The version and variant of an RFC 9562 custom UUID.
         bytes[6] = bytes[6] & 0x0f | 0x80;
         bytes[8] = bytes[8] & 0x3f | 0x80;
-        let hex = const_hex::Buffer::<16>::new().const_format(&bytes);
+        let mut hex = const_hex::Buffer::<16>::new();
         let mut text = [b'-'; 36];
         let places = text.iter_mut().enumerate();
         let digits = places.filter(|(place, _)| !matches!(place, 8 | 13 | 18 | 23));
-        digits.zip(hex.as_str().bytes()).for_each(|((_, to), digit)| *to = digit);
+        digits.zip(hex.format(&bytes).bytes()).for_each(|((_, to), digit)| *to = digit);
         Self(text)
     }
 }

@@ -39,7 +39,8 @@ impl PostgresStore {
 
     /// Reads run side by side on the pool, unless they have to wait their turn behind a commit.
     async fn read(&self, job: Job) -> Result<Vec<Record>, StoreError> {
-        match self.queue.if_idle(|database| database.read(job.clone())) {
+        let direct = self.queue.idle().map(|database| database.read(job.clone()));
+        match direct {
             Some(reading) => reading.await,
             None => submit(&self.queue, job).await,
         }

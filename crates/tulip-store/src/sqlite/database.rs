@@ -4,13 +4,20 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use tulip_core::group_commit::Batched;
 use tulip_core::store::{Change, Durability, Record, StoreError, Version, Write};
 
+use super::schema::without_waiting;
 use crate::job::{Answer, Job, unavailable};
 
 pub(super) struct Database {
     connection: Connection,
     /// What the connection is set to give.
     durability: Option<Durability>,
+    /// About how many pages it has logged since it last copied the log into the database.
+    logged_pages: usize,
 }
+
+/// Copying the log syncs, so it is done on the store's thread before SQLite would do it anywhere.
+const CHECKPOINT_PAGES: usize = 2000;
+const QUICK_PAGES: usize = 32;
 
 impl Batched for Database {
     type Job = Job;
@@ -25,17 +32,36 @@ impl Batched for Database {
             Some(durability) => self.transact(&jobs, durability),
             None => jobs.iter().map(|job| self.answer(job)).collect(),
         };
-        answers.unwrap_or_else(|error| {
-            // SQLite may have rolled back already, in which case this fails harmlessly.
-            drop(self.connection.execute_batch("ROLLBACK"));
-            vec![Err(unavailable(error)); jobs.len()]
-        })
+        answers.unwrap_or_else(|error| vec![Err(unavailable(error)); jobs.len()])
     }
+
+    fn run_at_once(&mut self, job: Job) -> Result<Answer, Job> {
+        match &job {
+            Job::Commit(writes, Durability::Written)
+                if pages(writes) <= QUICK_PAGES && self.logged_pages < CHECKPOINT_PAGES => {}
+            _ => return Err(job),
+        }
+        let jobs = [job];
+        let answers = without_waiting(|| self.transact(&jobs, Durability::Written));
+        let [job] = jobs;
+        // Whatever went wrong, nothing was written, and the thread can wait for it or report it.
+        answers.ok().and_then(|mut answers| answers.pop()).ok_or(job)
+    }
+}
+
+/// About how many pages some writes add to the log.
+fn pages(writes: &[Write]) -> usize {
+    let pages = writes.iter().map(|write| match &write.change {
+        Change::Put(_, value) => 2 + value.len() / 4096,
+        Change::Delete => 2,
+        Change::Check => 0,
+    });
+    pages.sum()
 }
 
 impl Database {
     pub(super) fn new(connection: Connection) -> Self {
-        Self { connection, durability: None }
+        Self { connection, durability: None, logged_pages: 0 }
     }
 
     pub(super) fn get(&self, key: &str) -> rusqlite::Result<Option<Record>> {
@@ -51,7 +77,20 @@ impl Database {
             })?;
             self.durability = Some(durability);
         }
+        if self.logged_pages >= CHECKPOINT_PAGES {
+            self.connection.query_one("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+            self.logged_pages = 0;
+        }
         self.execute("BEGIN IMMEDIATE", [])?;
+        let answers = self.answer_and_commit(jobs);
+        if answers.is_err() {
+            // SQLite may have rolled back already, in which case this fails harmlessly.
+            drop(self.connection.execute_batch("ROLLBACK"));
+        }
+        answers
+    }
+
+    fn answer_and_commit(&mut self, jobs: &[Job]) -> rusqlite::Result<Vec<Answer>> {
         let changes = self.connection.total_changes();
         let answers = jobs.iter().map(|job| self.answer(job)).collect::<Result<Vec<_>, _>>()?;
         // SQLite skips the sync of a transaction that changed nothing, but earlier ones need it.
@@ -60,6 +99,11 @@ impl Database {
             self.execute("UPDATE meta SET syncs = syncs + 1", [])?;
         }
         self.execute("COMMIT", [])?;
+        for job in jobs {
+            if let Job::Commit(writes, _) = job {
+                self.logged_pages += pages(writes);
+            }
+        }
         Ok(answers)
     }
 

@@ -40,7 +40,7 @@ impl Store for SqliteStore {
     }
 
     fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Record>, StoreError>> {
-        match self.database.if_idle(|database| database.get(key)) {
+        match self.database.idle().map(|database| database.get(key)) {
             Some(found) => Box::pin(ready(found.map_err(unavailable))),
             None => {
                 Box::pin(

@@ -1,5 +1,6 @@
 //! Opens a database file, creating and checking its schema.
 
+use std::cell::Cell;
 use std::fs::OpenOptions;
 use std::io;
 use std::path::Path;
@@ -91,13 +92,30 @@ fn configure(connection: &Connection) -> rusqlite::Result<StoreId> {
     }
     // On macOS a plain sync stops at the drive's cache.
     connection.pragma_update(None, "fullfsync", true)?;
+    // Only for processes too short-lived to reach a checkpoint of their own.
+    connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
     let id: [u8; 32] = connection.query_one("SELECT id FROM meta", [], |row| row.get(0))?;
     Ok(StoreId(id.into()))
+}
+
+thread_local! {
+    static MAY_WAIT: Cell<bool> = const { Cell::new(true) };
+}
+
+/// Does `work` such that a lock which is taken is an error at once.
+pub(super) fn without_waiting<T>(work: impl FnOnce() -> T) -> T {
+    MAY_WAIT.set(false);
+    let done = work();
+    MAY_WAIT.set(true);
+    done
 }
 
 /// Waits for up to about half a minute. SQLite's own handler backs off to 100 ms a try, which
 /// starves a process when others commit all the time.
 fn wait_for_lock(tries: i32) -> bool {
+    if !MAY_WAIT.get() {
+        return false;
+    }
     std::thread::sleep(Duration::from_micros(if tries < 100 { 100 } else { 1000 }));
     tries < 30_000
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tulip_core::{Store, StoreError};
+use tulip_core::store::{Durability, Store, StoreError, Write};
 use tulip_store::SqliteStore;
 
 fn place() -> impl Fn() -> SqliteStore + Sync {
@@ -37,6 +37,28 @@ fn a_file_that_is_not_ours_is_refused_and_left_alone() {
     }
     let missing = SqliteStore::open(dir.path().join("no/such/state.db")).unwrap_err();
     assert!(missing.to_string().contains("no/such/state.db"), "{missing}");
+}
+
+#[test]
+fn a_commit_that_finds_the_file_locked_waits_without_blocking_its_caller() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (store, other) =
+        (SqliteStore::open(&file).unwrap(), rusqlite::Connection::open(&file).unwrap());
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let committing = store.commit(vec![Write::put("k", None, vec![1])], Durability::Written);
+    other.execute_batch("COMMIT").unwrap();
+    pollster::block_on(committing).unwrap();
+}
+
+#[test]
+fn the_log_stays_small_however_much_is_written() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = SqliteStore::open(dir.path().join("state.db")).unwrap();
+    for n in 0..4000 {
+        let write = Write::put(n.to_string(), None, vec![0; 100]);
+        pollster::block_on(store.commit(vec![write], Durability::Written)).unwrap();
+    }
+    assert!(fs::metadata(dir.path().join("state.db-wal")).unwrap().len() < 16 << 20);
 }
 
 #[test]
