@@ -79,6 +79,14 @@ impl ControlPolicy {
             Some(source.problem(Some(at), format!("{} uses `from_user`", part.title)))
         })
     }
+
+    /// Whether it may look at tools' results. If not, a caller need not keep them for it.
+    pub fn may_consult_tools(&self) -> bool {
+        self.0.origin.as_ref().is_none_or(|origin| {
+            let mut expressions = origin.parts.iter().flat_map(|part| &part.expressions);
+            expressions.any(|(_, reads)| !reads.tools.is_empty())
+        })
+    }
 }
 
 impl FromStr for ControlPolicy {

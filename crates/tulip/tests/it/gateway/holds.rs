@@ -18,7 +18,8 @@ async fn a_call_approved_while_it_waits_runs_and_its_waiting_leaves_no_mark_on_t
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_undecided_call_names_its_hold_and_a_retry_through_a_new_gateway_spends_the_approval_once() {
+async fn an_undecided_call_names_its_hold_and_a_retry_through_a_new_gateway_spends_the_approval_once()
+ {
     let mut first = Rig::new(Verdict::Hold).await;
     first.client.pay(1);
     let text = first.client.error_text().await;
@@ -75,7 +76,8 @@ async fn a_rejection_or_an_edit_reaches_the_waiting_client() {
     for is_error in [false, true] {
         rig.client.pay(2);
         alice.approve_edited(&rig.hold().await.id, json!({"bill": 3})).await.unwrap();
-        let sent = rig.server.answer(json!({"content": paid()["content"], "isError": is_error})).await;
+        let sent =
+            rig.server.answer(json!({"content": paid()["content"], "isError": is_error})).await;
         assert_eq!(sent["arguments"], json!({"bill": 3}));
         let note = &rig.client.result().await["content"][1]["text"];
         assert_eq!(note, r#"An approver, alice, changed the arguments to {"bill":3}."#);
@@ -87,7 +89,11 @@ async fn a_held_call_never_runs_for_a_client_that_cancelled_it_or_left() {
     for leaves in [false, true] {
         let mut rig = Rig::new(Verdict::Hold).await;
         let (call, id) = (rig.client.pay(1), rig.hold().await.id);
-        if leaves { rig.client.end = End::new(|_| None).0 } else { rig.client.cancel(call) }
+        if leaves {
+            rig.client.end = End::new(|_| None).0
+        } else {
+            rig.client.cancel(call)
+        }
         tokio::time::sleep(Duration::from_millis(1)).await;
         rig.gate.approvals().approver("alice").approve(&id).await.unwrap();
         assert!(rig.server.end.hears_nothing().await);
@@ -101,7 +107,7 @@ async fn an_agent_reads_results_as_text_and_loses_an_approval_when_the_tool_chan
     let (gate, store) = (gate(Verdict::Hold), Arc::new(MemoryStore::new()));
     let (mut server, upstream) = Server::start("bank", Era::Discover, vec![pay()]).await;
     let agent = async || {
-        let model = ScriptedModel::new().call("pay", json!({"bill": 1})).text("Done.");
+        let model = ScriptedModel::new().call("pay", json!({"bill": 1})).say("Done.");
         let tools = upstream.tools().await.unwrap().into_iter().map(|tool| gate_tool(tool, &gate));
         Agent::builder(model).tools(tools).store(store.clone()).build().unwrap()
     };

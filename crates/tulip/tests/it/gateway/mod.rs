@@ -37,9 +37,12 @@ struct End {
 
 impl End {
     /// `answer` deals with the messages that the test does not want to see.
-    fn new(mut answer: impl FnMut(&Value) -> Option<Value> + Send + 'static) -> (Self, DuplexStream) {
+    fn new(
+        mut answer: impl FnMut(&Value) -> Option<Value> + Send + 'static,
+    ) -> (Self, DuplexStream) {
         let (near, far) = duplex(1 << 16);
-        let ((outgoing, mut queued), (received, incoming)) = (unbounded_channel(), unbounded_channel());
+        let ((outgoing, mut queued), (received, incoming)) =
+            (unbounded_channel(), unbounded_channel());
         tokio::spawn(async move {
             let (read, mut write) = split(near);
             let mut lines = BufReader::new(read).lines();
@@ -129,10 +132,12 @@ impl Server {
                 }
                 "notifications/initialized" => return Some(Value::Null),
                 "subscriptions/listen" => {
-                    return Some(json!({"method": "notifications/subscriptions/acknowledged", "params": {
-                        "_meta": {"io.modelcontextprotocol/subscriptionId": id},
-                        "notifications": params["notifications"],
-                    }}));
+                    return Some(
+                        json!({"method": "notifications/subscriptions/acknowledged", "params": {
+                            "_meta": {"io.modelcontextprotocol/subscriptionId": id},
+                            "notifications": params["notifications"],
+                        }}),
+                    );
                 }
                 // One tool a page.
                 "tools/list" => {
@@ -218,7 +223,12 @@ impl Client {
     async fn error_text(&mut self) -> String {
         let result = self.result().await;
         assert_eq!((&result["isError"], result.get("structuredContent")), (&json!(true), None));
-        result["content"].as_array().unwrap().iter().map(|it| it["text"].as_str().unwrap()).collect()
+        result["content"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["text"].as_str().unwrap())
+            .collect()
     }
 }
 

@@ -19,7 +19,8 @@ fn rich() -> Value {
 #[tokio::test(start_paused = true)]
 async fn tools_progress_and_results_pass_unchanged_between_any_two_eras() {
     for eras in ERAS {
-        let Rig { mut client, mut server, .. } = Rig::start(&gate(Verdict::Allow), eras, "bank", pay()).await;
+        let Rig { mut client, mut server, .. } =
+            Rig::start(&gate(Verdict::Allow), eras, "bank", pay()).await;
         assert_eq!(client.greeting["instructions"], "Pay on time.");
         client.request("tools/list", json!({}));
         assert_eq!(client.result().await["tools"], json!([pay()]));
@@ -56,7 +57,8 @@ async fn a_servers_failures_pass_unchanged_and_leave_the_call_free_to_be_retried
     assert_eq!(client.result().await, failure);
 
     client.pay(1);
-    let (call, error) = (server.end.next().await, json!({"code": -32602, "message": "no", "data": 1}));
+    let (call, error) =
+        (server.end.next().await, json!({"code": -32602, "message": "no", "data": 1}));
     server.end.send(json!({"id": call["id"], "error": error}));
     assert_eq!(client.end.next().await["error"], error);
 
@@ -67,7 +69,8 @@ async fn a_servers_failures_pass_unchanged_and_leave_the_call_free_to_be_retried
 
 #[tokio::test(start_paused = true)]
 async fn a_once_key_replays_the_whole_result_and_says_so() {
-    let Rig { mut client, mut server, .. } = Rig::start(&gate_from(PAY_ONCE), ERAS[0], "bank", pay()).await;
+    let Rig { mut client, mut server, .. } =
+        Rig::start(&gate_from(PAY_ONCE), ERAS[0], "bank", pay()).await;
     client.pay(1);
     server.answer(rich()).await;
     assert_eq!(client.result().await, rich());
@@ -98,7 +101,8 @@ async fn denied_invalid_and_unknown_calls_never_reach_the_server() {
 #[tokio::test(start_paused = true)]
 async fn a_tool_whose_schema_cannot_be_checked_is_never_called() {
     let tool = json!({"name": "pay", "inputSchema": {"$ref": "elsewhere.json"}});
-    let Rig { mut client, mut server, .. } = Rig::start(&gate(Verdict::Allow), ERAS[0], "bank", tool).await;
+    let Rig { mut client, mut server, .. } =
+        Rig::start(&gate(Verdict::Allow), ERAS[0], "bank", tool).await;
     client.pay(1);
     assert!(client.error_text().await.contains("unusable schema"));
     assert!(server.end.hears_nothing().await);
@@ -106,7 +110,8 @@ async fn a_tool_whose_schema_cannot_be_checked_is_never_called() {
 
 #[tokio::test(start_paused = true)]
 async fn nothing_but_tools_crosses_in_either_direction() {
-    let Rig { mut client, mut server, .. } = Rig::start(&gate(Verdict::Allow), ERAS[0], "bank", pay()).await;
+    let Rig { mut client, mut server, .. } =
+        Rig::start(&gate(Verdict::Allow), ERAS[0], "bank", pay()).await;
     client.end.send(json!({"method": "notifications/roots/list_changed"}));
     for method in ["resources/read", "prompts/get", "bank/pay"] {
         client.request(method, json!({"uri": "bank://7", "name": "pay"}));
@@ -123,10 +128,17 @@ async fn nothing_but_tools_crosses_in_either_direction() {
 #[tokio::test(start_paused = true)]
 async fn a_change_of_tools_is_announced_to_either_era_and_the_new_ones_are_listed() {
     for eras in ERAS {
-        let Rig { mut client, server, .. } = Rig::start(&gate(Verdict::Allow), eras, "bank", pay()).await;
+        let Rig { mut client, server, .. } =
+            Rig::start(&gate(Verdict::Allow), eras, "bank", pay()).await;
         if client.era == Era::Discover {
-            client.request("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
-            assert_eq!(client.end.next().await["method"], "notifications/subscriptions/acknowledged");
+            client.request(
+                "subscriptions/listen",
+                json!({"notifications": {"toolsListChanged": true}}),
+            );
+            assert_eq!(
+                client.end.next().await["method"],
+                "notifications/subscriptions/acknowledged"
+            );
         }
         assert!(client.end.hears_nothing().await);
         let more = ["a", "b"].map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
@@ -163,7 +175,8 @@ async fn rules_consult_the_results_given_to_this_client_and_no_other() {
 async fn a_policy_that_needs_the_user_or_misreads_a_tool_is_refused() {
     let (_server, upstream) = Server::start("bank", Era::Discover, vec![pay()]).await;
     for (when, cause) in [("from_user(args.bill)", "from_user"), ("args.bil > 1", "bil")] {
-        let rule = format!("[[rule]]\nname = 'r'\naction = 'pay'\nverdict = 'allow'\nwhen = '{when}'");
+        let rule =
+            format!("[[rule]]\nname = 'r'\naction = 'pay'\nverdict = 'allow'\nwhen = '{when}'");
         let error = tulip::gateway(&upstream, &gate_from(&rule)).await.unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
