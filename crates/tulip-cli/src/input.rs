@@ -129,6 +129,14 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// The same for what must be an object, since serde would fill a struct from a list.
+    pub(crate) fn object<T: Deserialize<'a>>(self, what: &str) -> Result<T> {
+        match self.value.starts_with('{') {
+            true => self.parse(),
+            false => Err(self.fault(format!("{what} must be a JSON object"))),
+        }
+    }
+
     /// An error about this value.
     pub(crate) fn fault(self, problem: impl fmt::Display) -> Failure {
         Failure::input(format!("line {}: {problem}", self.line()))

@@ -12,6 +12,13 @@ pub(crate) fn reading(size: Option<u64>) -> ProgressBar {
     bar(size, size.map_or("{spinner} {bytes}", |_| "{bytes}/{total_bytes} {wide_bar} {eta}"))
 }
 
+/// A spinner, for a wait of unknown length.
+pub(crate) fn waiting(what: &'static str) -> ProgressBar {
+    let spinner = bar(None, "{spinner} {msg} {elapsed}").with_message(what);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(120));
+    spinner
+}
+
 fn bar(total: Option<u64>, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template);
     let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);

@@ -78,7 +78,7 @@ struct Reader {
 
 impl Reader {
     fn message(&mut self, json: Json<'_>) -> Result<()> {
-        let message: Message<'_> = json.parse()?;
+        let message: Message<'_> = json.object("a message")?;
         let content = message.content.map(|content| json.part(content));
         let source = match message.role.trim().to_lowercase().as_str() {
             "system" | "developer" => Some(Source::System),
@@ -116,7 +116,7 @@ impl Reader {
 
     /// Reads a block, and gives its text if it is text. Images and thinking are passed over.
     fn block(&mut self, json: Json<'_>) -> Result<Option<String>> {
-        let block: Block<'_> = json.parse()?;
+        let block: Block<'_> = json.object("a content block")?;
         match block.r#type.as_str() {
             "text" | "input_text" | "output_text" => return Ok(block.text),
             "tool_use" | "mcp_tool_use" => {

@@ -55,7 +55,7 @@ impl Transcript {
         for document in Json::documents(text) {
             let (document, mut listed) = (document?, Vec::new());
             for item in document.items()? {
-                match item.parse()? {
+                match item.object("a transcript")? {
                     Outline { id, messages: Some(messages), system, .. } => {
                         add(id, system.map(|it| item.part(it)), &item.part(messages).items()?)?;
                     }

@@ -16,5 +16,7 @@ mod durability;
 mod gateway;
 mod grounding;
 mod hostile_input;
+mod judge_llama;
 mod samples;
+mod provenance;
 mod watch;

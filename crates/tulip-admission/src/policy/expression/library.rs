@@ -20,13 +20,8 @@ static LIBRARY: LazyLock<Arc<Env>> = LazyLock::new(|| {
 
 /// Parses an expression, leaving `has`, `all` and the other macros as calls.
 pub(super) fn parse(source: &str) -> Result<IdedExpr, Flaw> {
-    const MAX_BYTES: usize = 64 << 10;
-
     if source.trim().is_empty() {
         return Err("it is blank".into());
-    }
-    if source.len() > MAX_BYTES {
-        return Err("it is longer than 64 KiB; split the rule".into());
     }
     let parser = Env::default().with_optional_support(true).parser().max_recursion_depth(32);
     parser.parse(source).map_err(|errors| {

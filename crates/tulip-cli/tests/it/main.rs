@@ -1,0 +1,14 @@
+//! The built command, run as people run it.
+#![allow(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test fails by panicking"
+)]
+
+mod approvals;
+mod audit;
+mod command;
+mod mcp;
+mod policy;
+mod summaries;
