@@ -1,6 +1,7 @@
 //! Tulip's own tooling, run as `cargo xtask COMMAND`.
 
 mod chaos;
+mod package;
 mod replay;
 
 use std::path::PathBuf;
@@ -17,12 +18,18 @@ enum Task {
     },
     /// Kills, races and restarts real workers, and then audits what they did
     Chaos(chaos::Options),
+    /// Compiles each crate with no features, and with each feature alone
+    Features,
+    /// Packages the crates, and uses them from outside the checkout
+    Package,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Replay { transcripts } => replay::run(&transcripts).await,
+        Task::Features => package::features(),
+        Task::Package => package::run(),
         Task::Chaos(options) => chaos::run(options).await,
     }
 }
