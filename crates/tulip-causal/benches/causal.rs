@@ -1,5 +1,4 @@
 //! Building and summarising a chain, at sizes far enough apart to show that the cost is linear.
-#![expect(missing_docs, reason = "Criterion's macros declare a public function")]
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use tulip_causal::{Event, build_causal_chain};

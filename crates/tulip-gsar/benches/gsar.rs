@@ -1,5 +1,4 @@
 //! The score of a thousand claims, and the exact checks against growing evidence.
-#![expect(missing_docs, reason = "Criterion's macros declare a public function")]
 
 use std::hint::black_box;
 

@@ -1,4 +1,5 @@
 //! The causal chain, through its public API.
+#![cfg(test)]
 
 mod building;
 mod conflicts;
@@ -7,7 +8,7 @@ mod formats;
 use tulip_causal::{CausalChain, Event, build_causal_chain};
 
 /// A chain of `(cause, effect)` pairs.
-#[cfg(test)]
+
 fn chain(links: &[(&str, &str)]) -> CausalChain {
     build_causal_chain(links.iter().map(|(cause, effect)| Event::new(*effect).caused_by(*cause)))
         .unwrap()

@@ -1,18 +1,68 @@
 //! Sums and counts over the records that a claim is about.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use tulip_core::Source;
 
-use super::anchor::Relation;
+use super::anchor::{Anchor, Relation};
 use super::derive::{Figure, MEAN, TOTAL, pairs};
 use super::lookup;
 use super::placement::Place;
+use crate::EvidenceIndex;
 use crate::index::{Entry, Layout, NodeId, Term};
 use crate::text::Number;
 use crate::text::words::{GENERIC, WordSet, is_plural, stem};
 
 static COUNT: WordSet = WordSet::new("count number total");
+
+/// The selections made so far for an answer, by their terms, so that many claims about one large
+/// log read it once.
+#[derive(Default)]
+pub(super) struct Selected(RefCell<HashMap<TermsKey, Rc<[Selection]>>>);
+
+/// Where the occurrences of each term lie, and how many there are.
+type TermsKey = Vec<Vec<(usize, usize)>>;
+
+struct Selection {
+    records: Vec<NodeId>,
+    columns: Vec<(u32, f64, f64)>,
+}
+
+impl Selection {
+    /// The records that hold every word, and that are, or lie in, one with a name of each group:
+    /// all of them, and those of each of the latest items.
+    fn of(named: &[Vec<&[Entry]>], words: &[&[Entry]], index: &EvidenceIndex) -> Rc<[Self]> {
+        let holds =
+            |entries: &[Entry], node| !Entry::within(entries, index.subtree(node)).is_empty();
+        let records_of = |entries: &[Entry]| -> BTreeSet<NodeId> {
+            entries.iter().filter(|e| index.is_evidence(e)).map(|e| index.record(e.node)).collect()
+        };
+        let rarest_word = words.iter().copied().min_by_key(|entries| entries.len());
+        let rarest_name = named.iter().min_by_key(|g| g.iter().map(|e| e.len()).sum::<usize>());
+        let mut records = match rarest_name {
+            Some(group) => group.iter().flat_map(|entries| records_of(entries)).collect(),
+            None => records_of(rarest_word.unwrap_or_default()),
+        };
+        records.retain(|&record| named.iter().all(|group| group.iter().any(|e| holds(e, record))));
+        if let (Some(_), Some(word)) = (rarest_name, rarest_word) {
+            let inside = |&record: &NodeId| records_of(Entry::within(word, index.subtree(record)));
+            records = records.iter().flat_map(inside).collect();
+        }
+        records.retain(|&record| words.iter().all(|entries| holds(entries, record)));
+
+        let records = Vec::from_iter(records);
+        let item = |record: &NodeId| index.item(*record).map(std::ptr::from_ref);
+        let by_item: Vec<_> = records.chunk_by(|a, b| item(a) == item(b)).collect();
+        let all = (by_item.len() > 1).then_some(records.as_slice());
+        let select = |records: &[NodeId]| Self {
+            records: records.to_vec(),
+            columns: index.columns(fields(records, index)),
+        };
+        by_item.into_iter().rev().take(4).chain(all).map(select).collect()
+    }
+}
 
 impl Figure<'_> {
     /// Sums and differences of the fields in the subject's records, and of whole columns.
@@ -29,27 +79,28 @@ impl Figure<'_> {
         {
             return true;
         }
-        self.selections().into_iter().any(|records| {
-            let fields = || records.iter().flat_map(|&record| index.subtree(record).take(64));
-            let mut figures: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-            for field in fields().take(if records.len() <= 2 { 128 } else { 0 }) {
-                let group = if records.len() == 1 {
-                    (index.node(field).parent, "")
-                } else {
-                    (None, index.key(field))
+        self.selections().iter().flat_map(|some| some.iter()).any(
+            |Selection { records, columns }| {
+                // One record's own fields, or the same field of two records.
+                let mut figures: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+                for field in
+                    fields(records, index).take(if records.len() <= 2 { usize::MAX } else { 0 })
+                {
+                    let group = match records.len() {
+                        1 => (index.node(field).parent, ""),
+                        _ => (None, index.key(field)),
+                    };
+                    figures.entry(group).or_default().extend(index.node(field).number);
+                }
+                let combines = |figures: &Vec<f64>| {
+                    differs(figures)
+                        || sums_to(figures.iter().sum(), figures.len() as f64)
+                        || pairs(figures).any(|(a, b)| sums_to(a + b, 2.0) || sums_to(a * b, 1.0))
                 };
-                figures.entry(group).or_default().extend(index.node(field).number);
-            }
-            index.columns(fields()).into_iter().any(|(_, sum, count)| sums_to(sum, count))
-                || figures.values().filter(|figures| (2..=4).contains(&figures.len())).any(
-                    |figures| {
-                        differs(figures)
-                            || sums_to(figures.iter().sum(), figures.len() as f64)
-                            || pairs(figures)
-                                .any(|(a, b)| sums_to(a + b, 2.0) || sums_to(a * b, 1.0))
-                    },
-                )
-        })
+                columns.iter().any(|&(_, sum, count)| sums_to(sum, count))
+                    || figures.values().filter(|few| (2..=4).contains(&few.len())).any(combines)
+            },
+        )
     }
 
     /// Whether a list in the evidence is, as a whole, one that the claim could be summing or
@@ -62,8 +113,11 @@ impl Figure<'_> {
         let rows = list + 1..index.node(list).end;
         let is_part =
             subject.anchors().any(|a| !Entry::within(&a.entries, rows.clone()).is_empty());
+        // "Two of the three" counts the whole list, whatever picks out the two.
+        let Place { reading, at, .. } = self.place;
+        let is_whole = (1..=2).any(|back| reading.word(at.wrapping_sub(back)) == "of");
         is_result
-            && !is_part
+            && (is_whole || !is_part)
             && match subject.relation(list, index) {
                 Relation::Together => true,
                 Relation::Unrelated => is_outermost || self.place.shares_words(list, 0),
@@ -73,7 +127,7 @@ impl Figure<'_> {
 
     /// The sets of records that the claim could mean: within one item, those that hold its subject
     /// and any choice of the words beside the figure.
-    fn selections(&self) -> Vec<Vec<NodeId>> {
+    fn selections(&self) -> Vec<Rc<[Selection]>> {
         let Place { reading, at, index, subject, .. } = &self.place;
         let mut words = [reading.after(*at), reading.content(reading.clause(*at))].concat();
         let mut seen = HashSet::new();
@@ -83,71 +137,60 @@ impl Figure<'_> {
         let named = subject.groups.iter().map(|g| g.iter().map(|(_, a)| &*a.entries).collect());
         let named: Vec<Vec<&[Entry]>> = named.collect();
 
-        let mut selections = Vec::new();
-        for choice in 0..1u32 << words.len() {
+        let select = |choice: u32| {
             let chosen = (0..).zip(&words).filter(|(bit, _)| choice >> bit & 1 == 1);
-            let terms: Vec<_> =
-                named.iter().cloned().chain(chosen.map(|(_, e)| vec![*e])).collect();
-            let size = |term: &&Vec<&[Entry]>| term.iter().map(|e| e.len()).sum::<usize>();
-            let Some(rarest) = terms.iter().min_by_key(size) else { continue };
-            let holds_all = |&record: &NodeId| {
-                let holds =
-                    |entries: &&[Entry]| !Entry::within(entries, index.subtree(record)).is_empty();
-                terms.iter().all(|term| term.iter().any(holds))
-            };
-            let entries = rarest.iter().copied().flatten().filter(|entry| index.is_evidence(entry));
-            let records: BTreeSet<_> =
-                entries.map(|e| index.record(e.node)).filter(holds_all).collect();
-            let records: Vec<_> = records.into_iter().collect();
-            let item = |record: &NodeId| index.item(*record).map(std::ptr::from_ref);
-            let by_item: Vec<_> =
-                records.chunk_by(|a, b| item(a) == item(b)).map(<[_]>::to_vec).collect();
-            selections.extend((by_item.len() > 1).then_some(records));
-            selections.extend(by_item.into_iter().rev().take(4));
-        }
-        selections
+            let chosen: Vec<&[Entry]> = chosen.map(|(_, entries)| *entries).collect();
+            let terms = named.iter().cloned().chain([Vec::new(), chosen.clone()]);
+            let key = terms.map(|term| term.iter().map(|e| (e.as_ptr().addr(), e.len())).collect());
+            let mut known = self.selected.0.borrow_mut();
+            let found = known.entry(key.collect());
+            Rc::clone(found.or_insert_with(|| Selection::of(&named, &chosen, index)))
+        };
+        (0..1 << words.len()).map(select).collect()
     }
 
     /// Whether it counts the items under its claim, the names in it, a list, or matching records.
     pub(super) fn is_count(&self, listed: Option<usize>) -> bool {
         let Place { reading, at, index, .. } = self.place;
-        let Number { value, step, money, percent, spelt, .. } = self.number;
+        let Number { value, bare, spelt, step, money, percent } = self.number;
         let is_labelled = reading.label(at).iter().any(|word| COUNT.has(word) || is_plural(word));
-        if lookup::is_unit(reading.word(at + 1))
-            || money
-            || percent
-            || step != 1.0
-            || !(reading.is_count(at) || spelt || is_labelled || reading.word(at + 1) == "of")
-        {
+        let counts = reading.is_count(at)
+            || spelt
+            || is_labelled
+            || (bare && (reading.word(at + 1) == "of" || !reading.after(at).is_empty()));
+        if !counts || money || percent || step != 1.0 || lookup::is_unit(reading.word(at + 1)) {
             return false;
         }
         let is = |count: usize| count as f64 == value;
-        let names = reading.anchors_in(reading.around(at));
-        let lists = index.terms.find(Term::Length(value as usize));
         let kinds = reading.after(at).into_iter().map(|noun| match stem(noun) {
             "ip" | "ips" | "addres" => index.terms.find(Term::Series("ip")),
             _ => index.terms.find(Term::Field(index.field_label(&[noun.to_owned()], None))),
         });
         let kinds: Vec<_> = kinds.filter(|kind| !kind.is_empty()).collect();
-        let distinct = |records: &[NodeId]| {
-            kinds.iter().any(|kind| {
-                let values = records.iter().flat_map(|&r| Entry::within(kind, index.subtree(r)));
-                is(values.map(|entry| entry.label).collect::<HashSet<_>>().len())
-            })
+        // Counting stops as soon as there are too many.
+        let has_distinct = |entries: &mut dyn Iterator<Item = &Entry>| {
+            let mut seen = HashSet::new();
+            is(entries.filter(|entry| seen.insert(entry.label)).take(value as usize + 1).count())
         };
+        let counts_records = |Selection { records, .. }: &Selection| {
+            is(records.len())
+                || kinds.iter().any(|kind| {
+                    let values = |&record: &NodeId| Entry::within(kind, index.subtree(record));
+                    has_distinct(&mut records.iter().flat_map(values))
+                })
+        };
+        let names = reading.anchors_in(reading.around(at));
+        let peers = |name: &Anchor<'_>| names.iter().filter(|other| name.is_peer(other)).count();
+        let lists = self.place.worth_trying(index.terms.find(Term::Length(value as usize)));
+        let has_subject = !self.place.subject.groups.is_empty();
         listed.is_some_and(is)
-            || names.iter().any(|name| {
-                is(names.iter().filter(|other| name.is_peer(other)).count()) && value > 1.0
-            })
-            || self
-                .place
-                .worth_trying(lists)
-                .iter()
-                .any(|list| index.is_evidence(list) && self.is_about(list.node))
-            || self.selections().iter().any(|records| is(records.len()) || distinct(records))
-            || (self.place.subject.groups.is_empty()
-                && kinds
-                    .iter()
-                    .any(|kind| is(kind.iter().map(|e| e.label).collect::<HashSet<_>>().len())))
+            || (value > 1.0 && names.iter().map(peers).any(is))
+            || lists.iter().any(|list| index.is_evidence(list) && self.is_about(list.node))
+            || self.selections().iter().any(|some| some.iter().any(counts_records))
+            || (!has_subject && kinds.iter().any(|kind| has_distinct(&mut kind.iter())))
     }
+}
+
+fn fields(records: &[NodeId], index: &EvidenceIndex) -> impl Iterator<Item = NodeId> {
+    records.iter().flat_map(|&record| index.subtree(record).take(64))
 }

@@ -4,11 +4,13 @@
 //! from the values next to it in the answer or in its subject's records. Any looser, and enough
 //! evidence would justify every number.
 
+use super::aggregate::Selected;
 use super::anchor::Strength;
 use super::placement::Place;
 use super::reading::Reading;
 use super::subject::Subjects;
 use super::{Checked, lookup};
+use crate::index::Entry;
 use crate::text::words::WordSet;
 use crate::text::{Number, Value};
 
@@ -37,7 +39,7 @@ struct Operand<'a> {
     is_count: bool,
 }
 
-/// Clears the fault of each figure that can be derived. Later ones may build on earlier ones.
+/// Clears the fault of each figure that can be derived. One may build on another.
 pub(super) fn clear_derived(values: &mut [Checked], subjects: &Subjects<'_>) {
     let operand = |value: &Checked| {
         let reading = subjects.readings.get(value.piece)?;
@@ -53,33 +55,40 @@ pub(super) fn clear_derived(values: &mut [Checked], subjects: &Subjects<'_>) {
         })
     };
     let operands: Vec<Option<Operand<'_>>> = values.iter().map(operand).collect();
-    for at in 0..values.len() {
+    let selected = Selected::default();
+    // The second round is for a figure that builds on a later one.
+    for at in (0..values.len()).chain(0..values.len()) {
         let checked = |at: usize| values.get(at).filter(|value| value.fault.is_none());
         let derived = values.get(at).filter(|value| value.fault.is_some()).and_then(|value| {
             let place = Place::new(subjects, value.piece, value.token)?;
             let number = place.token.number()?;
+            let near = place.reading.around(value.token);
+            let is_sum = place.reading.has(near.clone(), &TOTAL) || place.reading.has(near, &MEAN);
             let side = |places: &mut dyn Iterator<Item = usize>| -> Vec<&Operand<'_>> {
                 places
-                    .take(ADDENDS)
+                    .take(if is_sum { ADDENDS } else { 4 * NEIGHBOURS })
                     .filter_map(|at| checked(at).and(operands.get(at)?.as_ref()))
                     .collect()
             };
             let sides = [side(&mut (0..at).rev()), side(&mut (at + 1..values.len()))];
-            let minutes = (at.saturating_sub(NEIGHBOURS)..at + NEIGHBOURS).filter_map(|at| {
+            let times = (at.saturating_sub(NEIGHBOURS)..at + NEIGHBOURS).filter_map(|at| {
                 let value = checked(at)?;
                 match subjects.readings.get(value.piece)?.tokens.get(value.token)?.value {
-                    Value::Time(time) => Some(f64::from(time.minute_of_day)),
+                    Value::Time(time) => {
+                        Some(f64::from(time.minute_of_day * 60 + time.second.unwrap_or(0)))
+                    }
                     _ => None,
                 }
             });
             let heading =
                 subjects.pieces.get(value.piece)?.parent.and_then(|at| subjects.readings.get(at));
-            let figure = Figure { place, number, sides, heading };
+            let figure = Figure { place, number, sides, heading, selected: &selected };
             let listed = subjects.children.get(&value.piece).copied();
             Some(
                 figure.is_arithmetic()
                     || figure.is_count(listed)
-                    || figure.is_duration(minutes.collect()),
+                    || figure.is_whole()
+                    || figure.is_duration(times.collect()),
             )
         });
         if let (Some(true), Some(value)) = (derived, values.get_mut(at)) {
@@ -98,6 +107,7 @@ pub(super) struct Figure<'a> {
     /// The checked figures before it and after it, nearest first.
     sides: [Vec<&'a Operand<'a>>; 2],
     heading: Option<&'a Reading<'a>>,
+    pub(super) selected: &'a Selected,
 }
 
 impl Figure<'_> {
@@ -172,18 +182,42 @@ impl Figure<'_> {
             || self.is_in_records(sums_to, differs)
     }
 
-    /// Whether it is the hours or minutes between two checked times.
-    fn is_duration(&self, minutes: Vec<f64>) -> bool {
-        let Place { reading, at, .. } = self.place;
-        let in_hours = |at: usize| ["h", "hour", "hours", "hr", "hrs"].contains(&reading.word(at));
-        let in_minutes = |at: usize| ["m", "min", "minute", "minutes"].contains(&reading.word(at));
-        pairs(&minutes).flat_map(|(a, b)| [(a - b).abs(), 1440.0 - (a - b).abs()]).any(|span| {
-            let has_minutes = (at + 3..at + 5).any(in_minutes);
-            let has_hours = (at.saturating_sub(2)..at).any(in_hours);
-            (in_hours(at + 1)
-                && self.equals(if has_minutes { (span / 60.0).floor() } else { span / 60.0 }))
-                || (in_minutes(at + 1) && self.equals(if has_hours { span % 60.0 } else { span }))
+    /// Whether it is the 121 of "3 of 121", where one record has 3 and 118.
+    fn is_whole(&self) -> bool {
+        let Place { reading, at, index, .. } = self.place;
+        let part = self.sides.first().and_then(|before| before.first());
+        part.filter(|_| reading.word(at.wrapping_sub(1)) == "of").is_some_and(|part| {
+            let [parts, rests] = [part.number.value, self.number.value - part.number.value]
+                .map(|figure| index.numbers.between(figure, figure));
+            self.place.worth_trying(parts).into_iter().any(|part| {
+                let siblings =
+                    index.node(part.node).parent.filter(|_| !index.key(part.node).is_empty());
+                siblings.is_some_and(|parent| {
+                    let rests = Entry::within(rests, index.subtree(parent)).iter().take(64);
+                    rests.into_iter().any(|rest| {
+                        rest.node != part.node && index.node(rest.node).parent == siblings
+                    })
+                })
+            })
         })
+    }
+
+    /// Whether it is the time between two checked times of day, or one part of "2 hours 30 minutes".
+    fn is_duration(&self, times: Vec<f64>) -> bool {
+        let Place { reading, at, .. } = self.place;
+        let seconds_in = |at: usize| match reading.word(at) {
+            "h" | "hr" | "hrs" | "hour" | "hours" => Some(3600.0),
+            "m" | "min" | "minute" | "minutes" => Some(60.0),
+            "s" | "sec" | "second" | "seconds" => Some(1.0),
+            _ => None,
+        };
+        let Some(unit) = seconds_in(at + 1) else { return false };
+        let larger = (at.saturating_sub(2)..at).find_map(seconds_in).unwrap_or(f64::INFINITY);
+        let has_smaller = (at + 3..at + 5).any(|at| seconds_in(at).is_some());
+        let spans = pairs(&times).flat_map(|(a, b)| [(a - b).abs(), 86400.0 - (a - b).abs()]);
+        spans
+            .map(|span| span % larger / unit)
+            .any(|n| self.equals(if has_smaller { n.floor() } else { n }))
     }
 }
 

@@ -21,10 +21,15 @@ const MAX_LOOSE: usize = 4096;
 
 static ABOUT: WordSet = WordSet::new("about approximately approx around roughly nearly almost");
 pub(super) static ABOVE: WordSet = WordSet::new("over above exceeds exceeded exceeding least more");
+static FALLING: WordSet = WordSet::new(
+    "minus negative below down fell fall dropped drop declined decline decreased decrease lost loss \
+     lower less fewer reduced shrank paid spent debit debited refund refunded",
+);
 pub(super) static BELOW: WordSet = WordSet::new("under below less fewer");
 
 /// A claim's unit, a word that marks the evidence's smaller one, and how many of those make one.
-const UNITS: [(&str, &str, f64); 14] = [
+const UNITS: [(&str, &str, f64); 15] = [
+    ("ms milliseconds", "", 1e-3),
     ("s sec second seconds", "ms millis", 1e3),
     ("min minute minutes", "s sec seconds", 60.0),
     ("h hr hour hours", "s sec seconds", 3600.0),
@@ -42,7 +47,10 @@ const UNITS: [(&str, &str, f64); 14] = [
 ];
 
 pub(super) fn is_unit(word: &str) -> bool {
-    UNITS.iter().any(|(from, to, _)| from.split(' ').chain(to.split(' ')).any(|unit| unit == word))
+    !word.is_empty()
+        && UNITS
+            .iter()
+            .any(|(from, to, _)| from.split(' ').chain(to.split(' ')).any(|unit| unit == word))
 }
 
 pub(super) fn occurrences<'i>(
@@ -70,9 +78,26 @@ pub(super) fn occurrences<'i>(
         }
         Value::Name => {
             found.push(term(Term::Name(text)));
+            // "AS64500" for the figure in a field called `asn`, and "FY2023" for the year.
+            let (letters, digits) =
+                text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+            if let (2.., 4..=15, Ok(figure)) = (letters.len(), digits.len(), digits.parse()) {
+                let is_ours = |entry: &&Entry| {
+                    letters == "fy" || index.key(entry.node).to_lowercase().starts_with(letters)
+                };
+                let entries = index.numbers.between(figure, figure).iter().take(MAX_LOOSE);
+                found.push(Found {
+                    entries: entries.filter(is_ours).copied().collect(),
+                    is_figure: false,
+                });
+            }
             let is_cut =
                 reading.gap(at + 1).starts_with('…') || reading.gap(at + 1).starts_with("...");
-            if is_cut || before(&["commit", "starting", "beginning", "prefix"]) {
+            // Seven and twelve characters are how commits and containers are usually shortened.
+            if is_cut
+                || [7, 12].contains(&text.len())
+                || before(&["commit", "starting", "beginning", "prefix"])
+            {
                 found.extend(text.get(..6).map(|head| part(Term::Head(head))));
             }
         }
@@ -89,6 +114,16 @@ pub(super) fn occurrences<'i>(
             found = figures(reading, at, number, &index.numbers, index);
             if !number.money && !number.percent && !reading.is_count(at) {
                 found.push(term(Term::Name(text)));
+                // The second day of "May 24 to 26".
+                let joins =
+                    ["and", "to", "through", "or"].contains(&reading.word(at.wrapping_sub(1)));
+                let first = reading.tokens.get(at.wrapping_sub(1 + usize::from(joins)));
+                if let Some(Value::Date(date)) = first.map(|token| token.value) {
+                    found.push(term(Term::Date(Date {
+                        day: text.parse().ok().or(Some(0)),
+                        ..date
+                    })));
+                }
                 // "Order 4821" for `ORD-4821`.
                 let previous = reading.word(at.wrapping_sub(1));
                 let mut digits = part(Term::Digits(text));
@@ -124,6 +159,7 @@ pub(super) fn tolerance(reading: &Reading<'_>, at: usize, number: Number) -> (f6
     let is_measured = number.percent
         || step > 1.0
         || (!number.money && step < 1.0)
+        || reading.gap(at + 1).contains('°')
         || is_unit(reading.word(at + 1));
     if reading.has(leading.clone(), &ABOUT) || reading.gap(at).contains(['~', '≈']) {
         (value - slack / 2.0, value + slack / 2.0)
@@ -147,9 +183,10 @@ pub(super) fn figures<'i>(
     index: &EvidenceIndex,
 ) -> Vec<Found<'i>> {
     let (low, high) = tolerance(reading, at, number);
-    let mut scales = vec![(1.0, ""), (-1.0, "")];
-    if number.value <= 0.0 {
-        scales.pop();
+    let mut scales = vec![(1.0, "")];
+    // Payments and falls are spoken of without their sign.
+    if number.value > 0.0 && (number.money || reading.has(reading.clause(at), &FALLING)) {
+        scales.push((-1.0, ""));
     }
     if number.percent {
         scales.push((0.01, ""));

@@ -4,7 +4,8 @@
 //! the claim is about. In order:
 //!
 //! - [`reading`] finds a claim's values, and [`lookup`] finds where they occur;
-//! - [`subject`] works out what each value is said of, and [`placement`] whether it occurs there;
+//! - [`subject`] works out what each value is said of, and [`placement`] and [`field`] whether it
+//!   occurs there;
 //! - [`mod@derive`] and [`aggregate`] accept totals, differences and counts that follow from checked values;
 //! - [`action`] refutes a claim that a refused call was done;
 //! - [`verbatim`] grounds a claim that only reads out one record.
@@ -13,6 +14,7 @@ mod action;
 mod aggregate;
 mod anchor;
 mod derive;
+mod field;
 mod lookup;
 mod placement;
 mod reading;
@@ -113,7 +115,7 @@ pub(crate) fn overrule(claims: &mut [JudgedClaim], checked: &[Statement], index:
         }
         let tokens = text::tokens(&text::plain(&claim.text));
         let is_prompt = |source: &&&Source| matches!(source, Source::User | Source::System);
-        if cited.iter().any(|source| !is_prompt(&source)) && action::reports_failure(&tokens, &[]) {
+        if cited.iter().any(|source| !is_prompt(source)) && action::reports_failure(&tokens, &[]) {
             continue;
         }
         if !cited.iter().any(is_prompt) {

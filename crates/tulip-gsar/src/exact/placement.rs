@@ -1,14 +1,14 @@
-//! Whether a value occurs where its claim puts it: in the right record, and in the right field.
+//! Whether a value occurs where its claim puts it.
 
 use tulip_core::Source;
 
-use super::anchor::Relation;
+use super::anchor::{Anchor, Relation};
 use super::reading::{REACH, Reading};
 use super::subject::{Subject, Subjects};
 use super::{action, lookup};
 use crate::EvidenceIndex;
-use crate::index::{Entry, Layout, NodeId};
-use crate::text::words::{self, GENERIC, STOP, akin, is_plural};
+use crate::index::{Entry, Layout, NodeId, Term};
+use crate::text::words::{GENERIC, STOP, akin, is_plural, stem};
 use crate::text::{self, Token, Value};
 
 /// In an item with more figures than this, almost any small one occurs by chance.
@@ -47,7 +47,9 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
             has_owner |= relation < Relation::Unrelated;
             if relation == Relation::Unrelated && place.pairs_identifiers(entry.node) {
                 is_loose = true;
-            } else if place.is_in_record(entry.node, relation, found.is_figure) {
+            } else if place.is_in_record(entry.node, relation, found.is_figure)
+                && !place.is_labelled_for_another(entry.node)
+            {
                 wrong_field = Some((entry.node, place.better_field(entry.node)?));
             }
         }
@@ -71,9 +73,9 @@ pub(super) struct Place<'a> {
     pub subject: Subject<'a>,
     pub index: &'a EvidenceIndex,
     /// The words of its sentence.
-    words: Vec<&'a str>,
+    pub words: Vec<&'a str>,
     /// The words of each scope of its context, nearest first.
-    context: Vec<Vec<&'a str>>,
+    pub context: Vec<Vec<&'a str>>,
 }
 
 impl<'a> Place<'a> {
@@ -95,14 +97,22 @@ impl<'a> Place<'a> {
 
     /// The occurrences to examine, so that the cost follows the rarer of the value and its subject.
     pub(super) fn worth_trying<'e>(&self, entries: &'e [Entry]) -> Vec<&'e Entry> {
-        let rarest = (self.subject.groups.iter()).min_by_key(|group| {
-            group.iter().map(|(_, anchor)| anchor.entries.len()).sum::<usize>()
-        });
-        let anchors = rarest.into_iter().flatten().flat_map(|(_, anchor)| anchor.entries.iter());
-        if entries.len() <= COMMON || anchors.clone().nth(entries.len() / 8).is_some() {
+        if entries.len() <= COMMON {
             return entries.iter().collect();
         }
-        let beside = anchors.flat_map(|anchor| {
+        let size = |group: &&Vec<(_, &Anchor<'_>)>| {
+            group.iter().map(|(_, a)| a.entries.len()).sum::<usize>()
+        };
+        let anchors: Vec<&Entry> = match self.subject.groups.iter().min_by_key(size) {
+            Some(group) if size(&group) > entries.len() / 8 => return entries.iter().collect(),
+            Some(group) => group.iter().flat_map(|(_, anchor)| anchor.entries.iter()).collect(),
+            None => {
+                let words =
+                    self.words.iter().map(|word| self.index.terms.find(Term::Word(stem(word))));
+                words.flat_map(|word| word.iter().step_by(word.len() / COMMON + 1)).collect()
+            }
+        };
+        let beside = anchors.into_iter().flat_map(|anchor| {
             let next = entries.partition_point(|entry| entry.node < anchor.node);
             entries.iter().skip(next.saturating_sub(3)).take(8)
         });
@@ -124,6 +134,7 @@ impl<'a> Place<'a> {
         match relation {
             Relation::Apart | Relation::Elsewhere => false,
             _ if !is_figure || self.is_anchor() => true,
+            _ if self.measures_something_else(node) => false,
             _ if source != Some(&Source::User) && self.counts_something_else(node) => false,
             Relation::Together => true,
             Relation::Unrelated => {
@@ -173,13 +184,33 @@ impl<'a> Place<'a> {
         })
     }
 
+    /// Whether the figure is written there as another kind: 12% for "12 people", or 5 MB for 5 GB.
+    fn measures_something_else(&self, node: NodeId) -> bool {
+        let Some(ours) = self.token.number() else { return false };
+        let next = self.reading.word(self.at + 1);
+        let is_counted =
+            !ours.percent && !self.reading.after(self.at).is_empty() && ours.step == 1.0;
+        let differs = |near: &Vec<Token>| {
+            let is_figure = |token: &Token| token.number().is_some_and(|n| n.value == ours.value);
+            let mut tokens = near.iter().skip_while(|token| !is_figure(token));
+            let Some(theirs) = tokens.next().and_then(Token::number) else { return false };
+            let unit = tokens.next().map_or("", |token| &token.text);
+            (theirs.percent && (ours.money || is_counted))
+                || (theirs.money && ours.percent)
+                || (lookup::is_unit(next)
+                    && lookup::is_unit(unit)
+                    && next.get(..1) != unit.get(..1))
+        };
+        let near = self.neighbours(node, 1);
+        !near.is_empty() && near.iter().all(differs)
+    }
+
     /// Whether the claim counts things, and in running text the figure is no count: "22 attempts"
     /// against "port 22".
     fn counts_something_else(&self, node: NodeId) -> bool {
         let is_labelled = |near: &Vec<Token>| {
             matches!(near.as_slice(), [before, figure, after @ ..]
-                if before.is_word() && !STOP.has(&before.text) && figure.number().is_some()
-                    && !after.iter().any(|token| is_plural(&token.text)))
+                if before.is_word() && !STOP.has(&before.text) && figure.number().is_some_and(|n| n.bare) && !after.iter().any(|token| is_plural(&token.text)))
         };
         self.reading.is_count(self.at) && self.index.key(node).is_empty() && {
             let near = self.neighbours(node, 1);
@@ -187,74 +218,5 @@ impl<'a> Place<'a> {
             let names_it = |token: &Token| counted.iter().any(|word| akin(word, &token.text));
             !near.is_empty() && near.iter().all(is_labelled) && !near.iter().flatten().any(names_it)
         }
-    }
-
-    /// The field beside `node` that the claim names in its place, as when a departure time is given
-    /// as the arrival.
-    fn better_field(&self, node: NodeId) -> Option<NodeId> {
-        let (index, reading) = (self.index, self.reading);
-        let parent = index.node(node).parent.filter(|_| !index.key(node).is_empty())?;
-        let leading = self.at.saturating_sub(2)..self.at;
-        if reading.has(leading.clone(), &lookup::ABOVE) || reading.has(leading, &lookup::BELOW) {
-            return None;
-        }
-        let is_like = |other: NodeId| match self.token.value {
-            Value::Number(_) => index.node(other).number.is_some(),
-            Value::Date(_) | Value::Time(_) => {
-                let kind = std::mem::discriminant(&self.token.value);
-                let text = Some(index.text(other)).filter(|text| text.len() <= 40).unwrap_or("");
-                text::tokens(text).iter().any(|token| std::mem::discriminant(&token.value) == kind)
-            }
-            _ => false,
-        };
-        let key = |node| -> Vec<String> {
-            let mut key = words::of_key(index.key(node));
-            key.retain(|word| !GENERIC.has(word) && !STOP.has(word));
-            key
-        };
-        let own = key(node);
-        let siblings: Vec<NodeId> =
-            index.children(parent).take(64).filter(|&n| n != node).collect();
-        let rivals: Vec<_> =
-            siblings.iter().filter(|&&n| is_like(n)).map(|&n| (n, key(n))).collect();
-        // A rival is named if the words hold one of its own, and none that only this field has.
-        let named = |words: &[&str], excuses: &[&str], rival: &[String]| {
-            let only = |key: &[String], not: &[String], words: &[&str]| {
-                key.iter().any(|k| !not.contains(k) && words.iter().any(|word| akin(word, k)))
-            };
-            only(rival, &own, words) && !only(&own, rival, excuses)
-        };
-        let (label, after) = (reading.label(self.at), reading.after(self.at));
-        let near = [label.as_slice(), after.as_slice()].concat();
-        let mentions_own = |words: &[&str]| own.iter().any(|k| words.iter().any(|w| akin(w, k)));
-        let clause = reading.content(reading.clause(self.at));
-        let stands_alone =
-            reading.values.iter().filter(|at| reading.clause(self.at).contains(at)).take(3).count()
-                <= 2;
-        let plural = |key: &[String]| key.last().is_some_and(|word| is_plural(word));
-        let by_label = rivals.iter().find(|(_, rival)| {
-            let excuses = if stands_alone && !reading.text.contains('|') && after.len() < 2 {
-                &clause
-            } else {
-                &near
-            };
-            (!own.is_empty() && named(&label, excuses, rival))
-                || (plural(&own) == plural(rival)
-                    && !own.is_empty()
-                    && named(&after, &clause, rival))
-        });
-        // Where a record is one figure for each of several variants, the context may choose one.
-        let is_variants = rivals.len() == siblings.len() && !index.key(parent).is_empty();
-        let by_context = || {
-            let scopes = [&self.words].into_iter().chain(&self.context);
-            let scopes = scopes.take_while(|words| !mentions_own(words));
-            scopes
-                .flat_map(|words| rivals.iter().find(|(_, rival)| named(words, words, rival)))
-                .next()
-        };
-        let is_plain = near.iter().all(|word| GENERIC.has(word));
-        by_label
-            .or_else(|| (is_variants && is_plain).then(by_context).flatten())
-            .map(|rival| rival.0)
     }
 }

@@ -13,7 +13,7 @@ use crate::text::{self, Token, Value};
 /// Words that look like identifiers, and name no particular thing.
 static VOCABULARY: WordSet = WordSet::new(
     "ipv4 ipv6 sha1 sha256 sha512 sha-1 sha-256 sha-512 md5 base64 utf-8 utf8 2fa 3d 2d b2b k8s \
-     x86 x64 x86_64 arm64 oauth2 2xx 3xx 4xx 5xx p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 s3 ec2 c2 co2",
+     x86 x64 x86_64 arm64 oauth2 2xx 3xx 4xx 5xx p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 v1 v2 v3 v4 s3 ec2 c2 co2",
 );
 /// Things that are known by a number.
 pub(super) static NUMBERED: WordSet = WordSet::new(
@@ -21,7 +21,7 @@ pub(super) static NUMBERED: WordSet = WordSet::new(
      build job task case incident room line row node shard version",
 );
 /// Words that start a new clause.
-static CONJUNCTIONS: WordSet =
+pub(super) static CONJUNCTIONS: WordSet =
     WordSet::new("and or but while whereas than versus vs compared then after before");
 /// How far from a value, in tokens, the words that bear on it are sought.
 pub(super) const REACH: usize = 48;
@@ -131,7 +131,19 @@ impl<'i> Reading<'i> {
                         && written.bytes().all(|b| b.is_ascii_uppercase())
                         && introduced())
             }
-            Value::Number(_) | Value::Date(_) | Value::Time(_) => true,
+            // The 10 of "9.8 out of 10" is only a scale.
+            Value::Number(number) => {
+                let back = |steps| at.wrapping_sub(steps);
+                let is_figure =
+                    |at: usize| self.tokens.get(at).is_some_and(|t| t.number().is_some());
+                let is_divisor = (self.gap(at) == "/" && is_figure(back(1)))
+                    || ([self.word(back(2)), self.word(back(1))] == ["out", "of"]
+                        && is_figure(back(3)));
+                !(is_divisor
+                    && [5.0, 10.0, 100.0].contains(&number.value)
+                    && self.after(at).is_empty())
+            }
+            Value::Date(_) | Value::Time(_) => true,
         }
     }
 
@@ -210,6 +222,8 @@ impl<'i> Reading<'i> {
                 break;
             } else if token.is_word() && !STOP.has(&token.text) {
                 label.extend(token.words());
+            } else if token.text == "in" && self.is_identifier(at) {
+                continue;
             } else if !LINKING.has(&token.text) && token.value != Value::Name {
                 break;
             }

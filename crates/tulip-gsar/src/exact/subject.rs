@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::anchor::{Anchor, Relation, Strength};
-use super::reading::{REACH, Reading};
+use super::reading::{CONJUNCTIONS, REACH, Reading};
 use crate::EvidenceIndex;
 use crate::answer::Piece;
 use crate::index::NodeId;
@@ -137,7 +137,15 @@ impl<'a> Subjects<'a> {
         // An identifier that a clause goes on to speak of is a subject in its own right.
         let leads = is_identifier && token + 1 < clause.end;
         if !leads && !reading.has(clause.clone(), &CONTRAST) {
-            places.push(vec![(reading, reading.around(token))]);
+            // A clause that is joined on later has a subject of its own.
+            let is_joined = |at: &usize| {
+                *at > token
+                    && reading.clause(*at).start == *at
+                    && CONJUNCTIONS.has(reading.word(*at))
+            };
+            let around = reading.around(token);
+            let end = around.clone().find(is_joined).unwrap_or(around.end);
+            places.push(vec![(reading, around.start..end)]);
             let whole = |scope: Vec<_>| scope.into_iter().map(|r| (r, 0..REACH)).collect();
             places.extend(self.scopes(piece).into_iter().map(whole));
         }

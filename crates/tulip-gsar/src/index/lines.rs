@@ -1,4 +1,4 @@
-//! Finds the records in text: tables, logs, `key: value` blocks, reports and prose.
+//! Finds the records in text: logs, `key: value` blocks, reports and prose.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -26,13 +26,15 @@ impl EvidenceIndex {
             return;
         }
         let node = self.open(Some(parent), key, kept.span(text));
-        if !text.contains(['\n', '\r']) {
+        // Markup on one line is read as if each tag had a line of its own.
+        let breaks = ["\n", "\r", "><"].into_iter().find(|&breaks| text.contains(breaks));
+        let Some(breaks) = breaks else {
             self.fill_line(node, kept, text, depth);
             return;
-        }
+        };
         let key = self.key(node).to_owned();
         self.add_key(node, &key);
-        let breaks = if text.contains('\n') { '\n' } else { '\r' };
+
         let lines: Vec<&str> = text.split(breaks).map(str::trim).collect();
         for lines in lines.split(|line| line.is_empty()) {
             self.add_paragraph(node, kept, lines, depth);
@@ -40,7 +42,12 @@ impl EvidenceIndex {
         self.close(node, Layout::Report);
     }
 
-    fn open_lines(&mut self, parent: NodeId, kept: Kept<'_>, lines: &[&str]) -> Option<NodeId> {
+    pub(super) fn open_lines(
+        &mut self,
+        parent: NodeId,
+        kept: Kept<'_>,
+        lines: &[&str],
+    ) -> Option<NodeId> {
         let text = kept.span(lines.first()?).start..kept.span(lines.last()?).end;
         Some(self.open(Some(parent), 0..0, text))
     }
@@ -79,35 +86,11 @@ impl EvidenceIndex {
         self.close(node, layout);
     }
 
-    /// Adds the table that `lines` start with, if they do, and gives the lines after it.
-    fn add_table<'l, 't>(
-        &mut self,
-        parent: NodeId,
-        kept: Kept<'_>,
-        lines: &'l [&'t str],
-    ) -> Option<&'l [&'t str]> {
-        let (header, body) = lines.split_first()?;
-        let first_row = body.iter().take(2).find(|line| !text::is_rule(line))?;
-        let columns = Columns::of(header, first_row)?;
-        let keys = columns.split(header);
-        let fits = |line: &&&str| text::is_rule(line) || columns.split(line).len() == keys.len();
-        let (table, after) = lines.split_at(1 + body.iter().take_while(fits).count());
-        let node = self.open_lines(parent, kept, table)?;
-        for line in table.iter().skip(1).filter(|line| !text::is_rule(line)) {
-            let row = self.open(Some(node), 0..0, kept.span(line));
-            for (column, (key, cell)) in keys.iter().zip(columns.split(line)).enumerate() {
-                let field = self.open(Some(row), kept.span(key), kept.span(cell));
-                self.add_field(field, &text::tokens(&text::plain(cell)), column == 0);
-            }
-            self.close(row, Layout::Record);
-        }
-        self.close(node, Layout::List);
-        Some(after)
-    }
-
     /// Indexes one line as the content of `node`. Says whether it starts with a date or a time.
     fn fill_line(&mut self, node: NodeId, kept: Kept<'_>, line: &str, depth: usize) -> bool {
-        let start = text::tokens(&text::plain(&line[..line.floor_char_boundary(24)]));
+        let start = &line[..line.floor_char_boundary(24)];
+        let may_be_dated = start.contains(|c: char| c.is_ascii_digit()) && line.len() > start.len();
+        let start = text::tokens(if may_be_dated { start } else { "" });
         let is_dated =
             matches!(start.first().map(|t| t.value), Some(Value::Date(_) | Value::Time(_)));
         let sentences = if is_dated { vec![line] } else { text::sentences(line) };
@@ -147,24 +130,31 @@ impl EvidenceIndex {
             let label = self.terms.label(("before", &second.text));
             self.add_cell(node, std::slice::from_ref(first), label);
         }
-        let mut previous: Option<&Token> = None;
-        for token in &tokens {
-            let before = previous.replace(token).filter(|t| t.is_word() || t.value == Value::Name);
-            let gap = before.map_or("", |before| &plain[before.span.end..token.span.start]);
-            let gap = gap.trim_matches(['"', '\'', '$', '€', '£', '-', ' ']);
-            let is_keyed = before.is_some_and(|before| {
-                let is_plain_key = !before.text.contains(|c: char| c.is_numeric() || c == '.');
-                gap == "=" || (gap == ":" && is_plain_key && !token.is_word())
-            });
-            match before {
-                Some(before) if is_keyed => {
-                    let pair = &plain[before.span.start..token.span.end];
-                    let kept = self.keep(pair);
-                    let (key, value) = (&plain[before.span.clone()], &plain[token.span.clone()]);
-                    let field = self.open(Some(node), kept.span(key), kept.span(value));
+        let tallies = tallies(&plain, &tokens);
+        for (at, token) in tokens.iter().enumerate() {
+            let before =
+                tokens.get(at.wrapping_sub(1)).filter(|t| t.is_word() || t.value == Value::Name);
+            let is_key = |before: &&Token| {
+                let gap = &plain[before.span.end..token.span.start];
+                match gap.trim_matches(['"', '\'', '$', '€', '£', '-', ' ']) {
+                    ":" => {
+                        !token.is_word()
+                            && !before.text.contains(|c: char| c.is_numeric() || c == '.')
+                    }
+                    gap => gap == "=",
+                }
+            };
+            let tally = || tokens.get(at + 1).filter(|_| tallies.binary_search(&at).is_ok());
+            match before.filter(is_key).or_else(tally) {
+                Some(key) => {
+                    let [key, value] = [key, token].map(|token| {
+                        let text = &plain[token.span.clone()];
+                        self.keep(text).span(text)
+                    });
+                    let field = self.open(Some(node), key, value);
                     self.add_field(field, std::slice::from_ref(token), false);
                 }
-                _ => self.add_token(node, token, self.label_in_prose(before, token, node)),
+                None => self.add_token(node, token, self.label_in_prose(before, token, node)),
             }
         }
         self.close(node, Layout::Record);
@@ -180,6 +170,17 @@ impl EvidenceIndex {
             _ => 0,
         }
     }
+}
+
+/// The places of the figures in a tally such as "118 passed; 3 failed", each named by the word after.
+fn tallies(text: &str, tokens: &[Token]) -> Vec<usize> {
+    let is_tally = |(_, pair): &(usize, &[Token])| {
+        matches!(pair, [figure, word] if figure.number().is_some_and(|n| n.bare)
+            && word.is_word() && word.text.len() > 3 && !STOP.has(&word.text)
+            && !text[word.span.end..].starts_with(' '))
+    };
+    let places: Vec<_> = tokens.windows(2).enumerate().filter(is_tally).map(|(at, _)| at).collect();
+    if places.len() > 1 { places } else { Vec::new() }
 }
 
 /// Splits a line such as `Operating system: Linux`.
@@ -205,65 +206,4 @@ fn chunks(mut text: &str) -> Vec<&str> {
     }
     chunks.push(text);
     chunks
-}
-
-/// What separates the columns of a table.
-#[derive(Clone, Copy)]
-enum Columns<'a> {
-    Separator(char),
-    /// Each column starts where its title does in this header.
-    Aligned(&'a str),
-    WideSpace,
-    Space,
-}
-
-impl<'a> Columns<'a> {
-    fn of(header: &'a str, row: &str) -> Option<Self> {
-        let is_title = |cell: &&str| {
-            cell.len() <= 40
-                && !cell.contains([':', '=', '{'])
-                && !cell.ends_with('.')
-                && cell.split_whitespace().count() <= 4
-                && cell.starts_with(|c: char| c.is_alphabetic() || "%#_".contains(c))
-                && cell.chars().filter(char::is_ascii_digit).count() * 2 <= cell.len()
-        };
-        let is_aligned = header.contains("  ") || !header.contains(char::is_lowercase);
-        let separated = ['|', '\t', ',', ';'].into_iter().filter(|&c| header.contains(c));
-        let aligned = [Self::WideSpace, Self::Aligned(header), Self::Space]
-            .into_iter()
-            .filter(|_| is_aligned);
-        separated.map(Self::Separator).chain(aligned).find(|columns| {
-            let titles = columns.split(header);
-            let is_prose = matches!(columns, Self::Separator(',' | ';')) && header.contains(", ");
-            let has_value = text::tokens(titles.first().unwrap_or(&""))
-                .iter()
-                .any(|token| token.text.contains(char::is_numeric));
-            titles.len() > 1
-                && !(is_prose && titles.iter().any(|title| title.contains(' ')))
-                && !has_value
-                && titles.iter().all(is_title)
-                && titles.len() == columns.split(row).len()
-        })
-    }
-
-    fn split(self, line: &str) -> Vec<&str> {
-        match self {
-            Self::Separator(separator) => text::cells(line, separator),
-            Self::WideSpace => line.split("  ").map(str::trim).filter(|c| !c.is_empty()).collect(),
-            Self::Space => line.split_whitespace().collect(),
-            Self::Aligned(header) => {
-                let starts = header.split_whitespace().map(|title| text::span(header, title).start);
-                let ends = starts.clone().skip(1).chain([usize::MAX]);
-                let cell = |(start, end): (usize, usize)| {
-                    let (before, rest) = line.split_at_checked(start.min(line.len()))?;
-                    let cell = rest.get(..(end - start).min(rest.len()))?;
-                    let is_cut = before.ends_with(|c| c != ' ') && !rest.is_empty();
-                    (!is_cut && !cell.starts_with(' ')).then_some(cell.trim_end())
-                };
-                let cells = starts.zip(ends).map(cell).collect::<Option<Vec<_>>>();
-                let is_row = |cells: &Vec<&str>| cells.get(1).is_some_and(|c| !c.is_empty());
-                cells.filter(is_row).unwrap_or_default()
-            }
-        }
-    }
 }

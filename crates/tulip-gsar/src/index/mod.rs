@@ -6,6 +6,7 @@
 mod build;
 mod lines;
 mod select;
+mod table;
 mod term;
 mod values;
 

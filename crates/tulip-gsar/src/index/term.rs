@@ -1,7 +1,9 @@
 //! What the index is searched by.
 
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::hash::{BuildHasher, Hash};
 use std::ops::{Range, RangeInclusive};
+
+use foldhash::quality::RandomState;
 
 use super::NodeId;
 use crate::text::{Date, Time};
@@ -78,12 +80,12 @@ impl Postings {
     }
 
     pub(super) fn sort(&mut self) {
-        self.0.sort_unstable();
+        self.0.sort_unstable_by_key(|entry| u128::from(entry.key) << 64 | entry.node as u128);
         self.0.dedup();
     }
 }
 
-/// Terms are kept as keyed 64-bit hashes, so no input can be made to collide with another.
+/// Terms are kept as 64-bit hashes. Each index has a random seed, and no hash ever leaves it.
 #[derive(Default)]
 pub(crate) struct Terms {
     hasher: RandomState,

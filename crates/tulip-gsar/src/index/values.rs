@@ -9,7 +9,7 @@ use crate::text::{self, Date, Time, Token, Value, name};
 /// Fields that hold what a record is called.
 pub(crate) static NAMING: WordSet = WordSet::new(
     "name id host hostname server service user username account customer owner pod node cluster \
-     namespace package pkg app application database asset target device product",
+     namespace package pkg app application database asset target device product value",
 );
 
 impl EvidenceIndex {

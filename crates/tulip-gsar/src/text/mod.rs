@@ -32,6 +32,9 @@ pub(crate) fn plain(text: &str) -> Cow<'_, str> {
         };
         text = text.chars().filter_map(simple).collect();
     }
+    if !text.contains(['[', 'x', '\\']) {
+        return text;
+    }
     for (disguised, usual) in DISGUISES {
         if text.contains(disguised) {
             text = text.replace(disguised, usual).into();

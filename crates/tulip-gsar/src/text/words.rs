@@ -1,7 +1,8 @@
 //! English words: which ones carry meaning, and when two are the same.
 
-use std::collections::HashSet;
 use std::sync::OnceLock;
+
+use foldhash::HashSet;
 
 /// A fixed set of lower-case words, written with spaces between them.
 pub(crate) struct WordSet {
@@ -47,7 +48,7 @@ pub(crate) fn stem(word: &str) -> &str {
     let shorter = |ending| word.strip_suffix(ending).filter(|stem: &&str| stem.len() >= 3);
     let stem = ENDINGS.into_iter().find_map(shorter).unwrap_or(word);
     let mut end = stem.floor_char_boundary(7);
-    if let [_, _, .., a, b] = stem[..end].as_bytes()
+    if let Some([_, _, .., a, b]) = stem.as_bytes().get(..end)
         && a == b
         && a.is_ascii()
     {

@@ -218,3 +218,61 @@ fn evidence_nested_past_any_limit_is_still_read() {
     assert!(check("web-01 is there.", &output(&deep)).report().is_some());
     assert!(check(&deep, &output("web-02")).report().is_none());
 }
+
+#[test]
+fn a_value_must_be_in_the_field_that_the_claim_names() {
+    sorts(
+        &evidence([
+            (
+                call("flows", "{}"),
+                r#"{"src_ip":"10.2.0.4","dst_ip":"192.0.2.7","opened":"09:00","closed":"09:30"}"#,
+            ),
+            (call("plans", "{}"), r#"{"plan":"P-1","prices":{"monthly":12,"yearly":99}}"#),
+            (call("bank", "{}"), r#"{"balance":640,"payments":[{"to":"Ann","amount":75}]}"#),
+            (call("ci", "{}"), "test result: 118 passed; 3 failed"),
+        ]),
+        &[
+            "Source IP: 10.2.0.4",
+            "It opened at 09:00 and closed at 09:30.",
+            "Yearly billing:\n- P-1: $99",
+            "The balance is $640.",
+            "3 of 121 tests failed.",
+        ],
+        &[
+            "Source IP: 192.0.2.7",
+            "It closed at 09:00.",
+            "Yearly billing:\n- P-1: $12",
+            "The balance is $75.",
+            "118 tests failed.",
+            "3 of 122 tests failed.",
+        ],
+    );
+}
+
+#[test]
+fn records_are_found_in_markup_and_in_nested_reports() {
+    sorts(
+        &output(
+            r#"<hosts><host name="mx-1"><queue>3120</queue></host><host name="mx-2"><queue>12</queue></host></hosts>"#,
+        ),
+        &["mx-1 has 3,120 queued messages."],
+        &["mx-2 has 3,120 queued messages."],
+    );
+    sorts(
+        &output(
+            r#"{"image":"shop-1.4","vulnerabilities":[
+                {"id":"CVE-2023-4911","pkg":"libc6","severity":"HIGH","cvss":{"score":7.8}},
+                {"id":"CVE-2022-0778","pkg":"openssl","severity":"HIGH","cvss":{"score":7.5}},
+                {"id":"CVE-2023-38545","pkg":"curl","severity":"CRITICAL","cvss":{"score":9.8}}]}"#,
+        ),
+        &[
+            "shop-1.4 has 3 vulnerabilities: 1 critical and 2 high.",
+            "CVE-2023-38545 scores 9.8/10.",
+        ],
+        &[
+            "There are 3 critical vulnerabilities.",
+            "CVE-2023-38545 affects openssl.",
+            "CVE-2023-4911 scores 9.8.",
+        ],
+    );
+}

@@ -167,3 +167,12 @@ fn only_a_heading_may_date_results_by_the_day_that_they_were_asked_for() {
         &["The building closes on May 19.", "Free on May 20:\n- B-2 at 09:00"],
     );
 }
+
+#[test]
+fn a_figure_of_another_sign_kind_or_unit_is_another_figure() {
+    sorts(
+        &output("It is -3.4 degrees. Sales grew 12%. The dump is 5 MB."),
+        &["It is -3.4°C.", "It is 3.4 degrees below zero.", "The dump is 5MB."],
+        &["It is 3.4°C.", "We employ 12 people.", "Sales were $12.", "The dump is 5 GB."],
+    );
+}
