@@ -1,6 +1,6 @@
 //! The types and seams that Tulip's crates share.
 //!
-//! Every other Tulip crate depends on this one and on no sibling. They compose through six small,
+//! Every other Tulip crate depends on this one and on no sibling. They compose through a few small,
 //! object-safe traits, so an agent never learns what a gate is: a gated tool is just a [`Tool`].
 //!
 //! | Seam | Implement it to |
@@ -8,6 +8,7 @@
 //! | [`Model`] | talk to a language model |
 //! | [`Tool`] | give a model something to call |
 //! | [`Reviewer`] | check an answer before it ships |
+//! | [`Entailment`] | give the embedded judge another model |
 //! | [`AuditSink`] | receive decisions and outcomes |
 //! | [`Store`] | keep approvals, claims and run journals |
 //! | [`Clock`] | control time in tests |
@@ -27,6 +28,7 @@ mod arguments;
 mod audit;
 mod clock;
 mod digest;
+pub mod entailment;
 mod evidence;
 pub mod group_commit;
 pub mod model;
@@ -44,6 +46,7 @@ pub use arguments::{Arguments, InvalidArguments};
 pub use audit::{AuditError, AuditEvent, AuditSink};
 pub use clock::{Clock, ManualClock, SystemClock, Timestamp, later};
 pub use digest::{Digest, DigestBuilder, random_hex};
+pub use entailment::Entailment;
 pub use evidence::{Evidence, EvidenceItem, Source};
 pub use model::{Message, Model, ModelError};
 pub use review::Reviewer;
