@@ -29,6 +29,7 @@ mod format;
 mod key;
 mod medium;
 mod read;
+mod recent;
 mod scribe;
 mod trail;
 mod verify;

@@ -92,12 +92,17 @@ impl AuditTrail {
 
     /// The trail so far as JSON Lines, wherever it is kept. Blocks while it reads.
     pub fn export(&self) -> Result<Box<dyn BufRead + Send>, TrailError> {
+        self.read_near(0)
+    }
+
+    /// The trail's lines, from one at or before record `seq`.
+    pub(crate) fn read_near(&self, seq: u64) -> Result<Box<dyn BufRead + Send>, TrailError> {
         match &self.0.place {
             Place::Memory(memory, _) => Ok(Box::new(Cursor::new(memory.lock().1.clone()))),
             Place::Durable(writer, source) => {
                 // Waits for what is queued. A trail that can no longer be written can be read.
                 drop(pollster::block_on(writer.submit((Entry::Flush, Durability::Written))));
-                source()
+                source(seq)
             }
         }
     }

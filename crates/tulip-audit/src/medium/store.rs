@@ -7,6 +7,7 @@ use std::io::{self, BufReader, Cursor, Read};
 use std::sync::Arc;
 
 use pollster::block_on;
+use tulip_core::group_commit::MAX_BATCH;
 use tulip_core::store::{Record, Version, Write};
 use tulip_core::{Clock, Durability, Store, StoreError};
 
@@ -80,8 +81,11 @@ impl Medium for StoreMedium {
 
     fn source(&self) -> Source {
         let store = self.store.clone();
-        Box::new(move || {
-            let pages = Pages { store: store.clone(), after: None, page: Cursor::default() };
+        Box::new(move |seq| {
+            // Each entry of a batch writes at most one line, and a header and a seal may join them.
+            let before = seq.saturating_sub(MAX_BATCH as u64 + 2);
+            let after = Some(format!("{BATCHES}{before:020}"));
+            let pages = Pages { store: store.clone(), after, page: Cursor::default() };
             Ok(Box::new(BufReader::new(pages)))
         })
     }

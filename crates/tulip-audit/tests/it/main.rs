@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
 
 mod appending;
+mod recent;
 mod repair;
 mod signing;
 mod tampering;
