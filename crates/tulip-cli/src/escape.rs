@@ -29,7 +29,7 @@ pub(crate) fn escape(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-fn is_hidden(character: char) -> bool {
+pub(crate) fn is_hidden(character: char) -> bool {
     character.is_control()
         || !character.is_ascii()
             && (matches!(character, '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}')

@@ -3,11 +3,13 @@
 mod commands;
 mod escape;
 mod failure;
+mod inbox;
 mod input;
 mod output;
 mod progress;
 mod state;
 mod transcript;
+mod upstream;
 
 use std::process::ExitCode;
 

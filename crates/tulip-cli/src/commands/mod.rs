@@ -8,9 +8,7 @@ mod gsar;
 mod mcp;
 mod policy;
 mod run;
-#[cfg(feature = "wip")]
 mod serve;
-#[cfg(feature = "wip")]
 mod token;
 
 use crate::Context;
@@ -35,10 +33,8 @@ pub(crate) enum Command {
     /// Carry on a run that waited for a person, failed or was interrupted
     Resume(run::Resume),
     /// Serve the approval inbox and its HTTP API
-    #[cfg(feature = "wip")]
     Serve(serve::Args),
     /// Add, list and revoke the tokens that approvers sign in to the inbox with
-    #[cfg(feature = "wip")]
     Token(token::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
@@ -55,9 +51,7 @@ impl Command {
             Self::Mcp(args) => args.run(cx),
             Self::Run(args) => args.run(cx),
             Self::Resume(args) => args.run(cx),
-            #[cfg(feature = "wip")]
             Self::Serve(args) => args.run(cx),
-            #[cfg(feature = "wip")]
             Self::Token(args) => args.run(cx),
             Self::Completions(args) => args.run(cx),
         }

@@ -9,6 +9,7 @@
 mod approvals;
 mod audit;
 mod command;
+mod inbox;
 mod mcp;
 mod policy;
 mod summaries;
