@@ -174,6 +174,8 @@ fn a_policy_that_cannot_work_is_a_load_error_with_its_line() {
         ("window = \"24h\"", "verdict = 'allow'", "43: past the limit `daily`"),
         ("action = \"get_*\"", "action = []", "33: `look-ups` names no action"),
         ("action = \"get_*\"", "action = 'a, b'", "34: several names are written as a list"),
+        ("action = \"get_*\"", "action = 'get_a|get_b'", "33: in `get_a|get_b`, only `*` can"),
+        ("default =", "default\u{a0}=", "1: this is not valid TOML"),
         ("[[limit]]", "[limit]", "37: a list is needed here"),
         ("args.amount <= 100", "args.amount <= $100", "19: in `when` of the rule `small`"),
     ] {
@@ -282,6 +284,17 @@ fn a_rule_that_misreads_all_of_its_tools_is_an_error() {
     {
         assert_eq!(against_tools("'*'", when), Ok(vec![]), "{when}");
     }
+}
+
+#[test]
+fn a_misspelt_secret_is_an_error_because_its_argument_would_be_shown() {
+    let check = |names| {
+        let policy = format!("[actions.refund]\nsecret = {names}").parse::<ControlPolicy>();
+        policy.unwrap().check_tools(&tools()).map_err(|error| error.to_string())
+    };
+    let said = "policy:1: [actions.refund] hides `ordr`, which is no argument; did you mean `order`?";
+    assert_eq!(check("['ordr']"), Err(said.into()));
+    assert_eq!(check("['Order', 'orders', 'sku', 'some_fact']"), Ok(vec![]));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use tulip::admission::{Replay, Verdict};
-use tulip::agent::AgentError;
+use tulip::agent::BuildError;
 use tulip::prelude::*;
 
 use crate::desk::{block_on, told};
@@ -52,7 +52,7 @@ fn agent(
     policy: &str,
     model: &ScriptedModel,
     paid: &Paid,
-) -> Result<Agent, AgentError> {
+) -> Result<Agent, BuildError> {
     let paid = paid.clone();
     let pay = effect_tool("pay", "Pays.", async move |payment: Payment, _: Call| {
         paid.lock().unwrap().push(payment.invoice);

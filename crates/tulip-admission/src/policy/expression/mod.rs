@@ -63,21 +63,20 @@ impl<T: Into<String>> From<T> for Flaw {
 }
 
 impl Expression {
+    const MAX_BYTES: usize = 64 << 10;
+
+    /// The stack that [`new`](Self::new) needs for a source of this length. The parser recurses
+    /// once for each link of a chain such as `1+1+1`, with no bound.
+    pub(super) fn stack_for(length: usize) -> usize {
+        (8 << 20) + length.min(Self::MAX_BYTES) * (8 << 10)
+    }
+
     /// Parses and checks `source`, which must give a value of the kind `wanted`.
     pub(super) fn new(source: &str, wanted: Option<Kind>) -> Result<(Self, Reads), Flaw> {
-        const MAX_BYTES: usize = 64 << 10;
-
-        if source.len() > MAX_BYTES {
+        if source.len() > Self::MAX_BYTES {
             return Err("it is longer than 64 KiB; split the rule".into());
         }
-        // The parser recurses once for each link of a chain such as `1+1+1`, with no bound.
-        let roomy = std::thread::Builder::new().stack_size((8 << 20) + source.len() * (8 << 10));
-        let (root, reads) = std::thread::scope(|scope| {
-            let read = || compile::compile(&library::parse(source)?, wanted);
-            let reading = roomy.spawn_scoped(scope, read);
-            let reading = reading.map_err(|error| format!("it could not be parsed: {error}"))?;
-            reading.join().unwrap_or_else(|_| Err("it is not valid CEL".into()))
-        })?;
+        let (root, reads) = compile::compile(&library::parse(source)?, wanted)?;
         Ok((Self { source: source.trim().into(), root }, reads))
     }
 

@@ -63,15 +63,27 @@ pub(super) struct Entry {
 }
 
 impl Document {
+    pub(super) fn longest_expression(&self) -> usize {
+        let entries = self.rule.iter().chain(&self.limit);
+        let all = entries.flat_map(|entry| [&entry.when, &entry.per, &entry.sum]);
+        let all = all.chain(self.actions.values().map(|entry| &entry.once));
+        all.flatten().map(|text| text.get_ref().len()).max().unwrap_or(0)
+    }
+
     pub(super) fn read(source: &Source) -> Result<Self, Problem> {
         toml::from_str(&source.text).map_err(|error: toml::de::Error| {
             let (at, message) = (error.span().map(|span| span.start), error.message());
+            if toml::de::DeTable::parse(&source.text).is_err() {
+                let line = source.excerpt(at.unwrap_or_default());
+                return source.problem(at, format!("this is not valid TOML ({message}): {line}"));
+            }
             // serde's message names the unknown word, and then each that is known.
             let mut words = message.split('`').skip(1).step_by(2);
             let word = words.next().filter(|_| message.starts_with("unknown "));
             let meant = word.and_then(|word| nearest(word, words));
             let message = message.split(", expected ").next().filter(|_| meant.is_some()).unwrap_or(message);
             let message = message.replace(" field `", " key `").replace(" variant `", " verdict `");
+            let message = message.replace("a JSON number", "a number");
             let message = match message.as_str() {
                 "invalid type: map, expected a sequence" => {
                     "a list is needed here; a rule, limit or test takes double brackets, as in [[rule]]"

@@ -14,7 +14,19 @@ use crate::{Amount, Limit, Rule, Verdict};
 
 pub(super) fn load(source: Source) -> Result<ControlPolicy, LoadError> {
     let document = Document::read(&source).map_err(|problem| LoadError::new(vec![problem]))?;
-    let mut loader = Loader::new(&source, &document);
+    let whole = source.problem(None, "");
+    let stack = Expression::stack_for(document.longest_expression());
+    let loaded = std::thread::scope(|scope| {
+        let roomy = std::thread::Builder::new().stack_size(stack);
+        let loading = roomy.spawn_scoped(scope, || build(source, &document));
+        loading.map_err(|error| error.to_string())?.join().or(Err("the parser failed".to_owned()))
+    });
+    let unread = |cause| Problem { message: format!("cannot read it: {cause}"), ..whole };
+    loaded.map_err(|cause| LoadError::new(vec![unread(cause)]))?
+}
+
+fn build(source: Source, document: &Document) -> Result<ControlPolicy, LoadError> {
+    let mut loader = Loader::new(&source, document);
     let mut builder = ControlPolicy::builder();
     if let Some(version) = document.version.as_ref().filter(|version| *version.get_ref() != 1) {
         loader.fault(version, "this release reads only policies with `version = 1`");
@@ -102,6 +114,7 @@ impl<'a> Loader<'a> {
     fn classification(&mut self, pattern: &Spanned<String>, entry: &ActionEntry) -> Classification {
         let mut class = Classification::of(pattern.get_ref().trim());
         self.begin(format!("[actions.{pattern}]"), pattern, &class.selector);
+        self.parts.iter_mut().rev().take(1).for_each(|it| it.secrets.clone_from(&entry.secret.0));
         class = entry.labels.0.iter().fold(class, Classification::label);
         class = entry.secret.0.iter().fold(class, Classification::secret);
         class = entry.read_only.into_iter().fold(class, Classification::read_only);
@@ -184,8 +197,16 @@ impl<'a> Loader<'a> {
     }
 
     fn begin(&mut self, title: String, at: &Spanned<String>, selector: &Selector) {
+        // Taken as a name, it would match nothing, and switch its rule off without a word.
+        let mut patterns = selector.actions.iter().flatten();
+        if let Some(pattern) = patterns.find(|it| it.contains(['?', '[', '{', '|'])) {
+            self.fault(
+                at,
+                format!("in `{pattern}`, only `*` can stand for other text; list the names"),
+            );
+        }
         let (at, selector) = (at.span().start, selector.clone());
-        self.parts.push(Part { title, at, selector, expressions: Vec::new() });
+        self.parts.push(Part { title, at, selector, expressions: Vec::new(), secrets: Vec::new() });
     }
 
     /// Checks an expression of the part that was last begun.

@@ -34,6 +34,7 @@ struct Part {
     /// Its names and labels, without its conditions.
     selector: Selector,
     expressions: Vec<(Range<usize>, Reads)>,
+    secrets: Vec<String>,
 }
 
 impl ControlPolicy {

@@ -71,6 +71,17 @@ impl Source {
         Problem { file: self.name.clone(), line, message: message.into(), suggestion: None }
     }
 
+    /// The start of the line that `at` is on, with anything invisible spelt out.
+    pub(super) fn excerpt(&self, at: usize) -> String {
+        let start = self.text.get(..at).and_then(|it| it.rfind('\n')).map_or(0, |end| end + 1);
+        let line = self.text.get(start..).and_then(|it| it.lines().next()).unwrap_or_default();
+        let shown = |c: char| match c {
+            '"' | '\'' | '\\' => c.to_string(),
+            _ => c.escape_debug().to_string(),
+        };
+        line.chars().take(80).map(shown).collect()
+    }
+
     /// Where `word` first stands in a span, or else where the span starts.
     pub(super) fn find(&self, span: &Range<usize>, word: &str) -> usize {
         let text = self.text.get(span.clone()).unwrap_or_default();
@@ -93,7 +104,8 @@ pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
         let distance = strsim::osa_distance(&word, &other);
         let is_part = word.len().min(other.len()) >= 3
             && (word.starts_with(&other) || other.starts_with(&word));
-        (distance <= word.len().max(other.len()) / 3 || is_part).then_some((distance, known))
+        let length = word.chars().count().max(other.chars().count());
+        (distance <= length / 3 || is_part).then_some((distance, known))
     });
     near.min().map(|(_, known)| known.into())
 }

@@ -62,10 +62,29 @@ impl ControlPolicy {
 }
 
 impl Origin {
+    /// A secret may lie at any depth, or be a fact, so only a name that is nowhere in the schemas
+    /// and is near an argument's counts. That argument would be shown and recorded.
+    fn misspelt_secrets(&self, part: &Part, tools: &[&ToolSpec], are_all: bool) -> Vec<Problem> {
+        let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+        let misspelt = part.secrets.iter().filter(|_| are_all).filter_map(|secret| {
+            let key = format!("\"{}\":", plain(secret));
+            if tools.iter().any(|tool| plain(&tool.parameters.to_string()).contains(&key)) {
+                return None;
+            }
+            let known = tools.iter().filter_map(|it| it.parameters.get("properties")?.as_object());
+            let known = known.flatten().map(|(name, _)| name.as_str());
+            let is_shown = |name: &&str| part.secrets.iter().all(|it| plain(it) != plain(name));
+            let meant = nearest(secret, known.filter(is_shown))?;
+            let message = format!("{} hides `{secret}`, which is no argument", part.title);
+            Some(self.source.problem(Some(part.at), message).suggesting(Some(meant)))
+        });
+        misspelt.collect()
+    }
+
     /// What the part reads that none of `tools` can give. Unless they `are_all` of its tools,
     /// another may have the argument, so only an unguarded misspelling or wrong type counts.
     fn misreadings(&self, part: &Part, tools: &[&ToolSpec], are_all: bool) -> Vec<Problem> {
-        let mut problems = Vec::new();
+        let mut problems = self.misspelt_secrets(part, tools, are_all);
         let expressions = part.expressions.iter().filter(|(_, reads)| are_all || !reads.is_guarded);
         for (span, reads) in expressions {
             for (path, wanted) in &reads.args {

@@ -34,6 +34,9 @@ impl Args {
         };
         let (rules, limits) = (policy.rule_count(), policy.limit_count());
         let (tests, digest) = (policy.tests_passed(), policy.digest());
+        if rules == 0 {
+            note("warning: the policy has no rules, so every action gets the default verdict");
+        }
         if cx.out.is_json() {
             cx.out.json(&json!({
                 "ok": true, "rules": rules, "limits": limits, "tests": tests, "digest": digest,
