@@ -1,7 +1,7 @@
 //! The lists of holds and doubts, read once for all who look at them, and their pages.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use tokio::sync::Mutex;
@@ -32,8 +32,11 @@ impl Queue {
 
     pub(super) async fn lists(&self) -> Result<Arc<Lists>, StoreError> {
         const LONG: usize = 500;
+        /// A few holds with huge arguments make a long list too.
+        const SLOW: Duration = Duration::from_millis(100);
         /// For how many times as long as it took to read a list is reused.
         const REUSE: u32 = 20;
+        const OLDEST: Duration = Duration::from_secs(10);
 
         let mut kept = self.kept.lock().await;
         if let Some((lists, _)) = kept.as_ref().filter(|(_, until)| Instant::now() < *until) {
@@ -44,9 +47,10 @@ impl Queue {
         let mut doubts = self.approvals.doubts().await?;
         holds.sort_by(|a, b| a.place().cmp(&b.place()));
         doubts.sort_by(|a, b| a.place().cmp(&b.place()));
-        let is_long = holds.len() + doubts.len() > LONG;
+        let took = started.elapsed();
+        let is_long = holds.len() + doubts.len() > LONG || took > SLOW;
         let lists = Arc::new(Lists { holds, doubts });
-        *kept = is_long.then(|| (lists.clone(), Instant::now() + started.elapsed() * REUSE));
+        *kept = is_long.then(|| (lists.clone(), Instant::now() + OLDEST.min(took * REUSE)));
         Ok(lists)
     }
 

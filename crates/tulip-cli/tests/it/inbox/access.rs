@@ -1,6 +1,9 @@
 //! Tokens, sessions, and the checks on where a request came from.
 
-use serde_json::json;
+use pollster::block_on;
+use serde_json::{Value, json};
+use tulip::core::Durability;
+use tulip::core::store::Write;
 
 use super::{Server, World, refund};
 
@@ -72,6 +75,26 @@ fn with_no_live_token_nothing_is_shown_or_decided() {
     }
     assert_eq!([world.recorded("vote").len(), world.recorded("resolution").len()], [0, 0]);
     assert!(hold.ends_with(&world.waiting("issue_refund", &refund(500))));
+}
+
+#[test]
+fn a_session_outlasts_a_restart_but_not_its_expiry() {
+    let world = World::new();
+    let (token, store) = (world.token("alice"), world.state.store());
+    let start = || Server::start(&mut world.serving(&["--url", "https://inbox.example.com"]));
+    let (cookie, server) = (start().sign_in(&token).cookie, start());
+    let status = || server.send("GET /", &[("Cookie", &cookie)], "").status();
+    assert_eq!(status(), 200);
+
+    let sessions = || block_on(store.scan("inbox-session/", None, 9)).unwrap();
+    let stored = sessions().remove(0);
+    let mut session: Value = serde_json::from_slice(&stored.value).unwrap();
+    session["data"]["expires"] = json!("2001-01-01T00:00:00Z");
+    let aged = Write::put(stored.key, Some(stored.version), session.to_string().into());
+    block_on(store.commit(vec![aged], Durability::Written)).unwrap();
+    assert_eq!(status(), 401);
+    server.sign_in(&token);
+    assert_eq!(sessions().len(), 1);
 }
 
 #[test]
