@@ -1,5 +1,6 @@
 //! Tulip's own tooling, run as `cargo xtask COMMAND`.
 
+mod bench;
 mod chaos;
 mod package;
 mod replay;
@@ -18,6 +19,8 @@ enum Task {
     },
     /// Kills, races and restarts real workers, and then audits what they did
     Chaos(chaos::Options),
+    /// Measures Tulip beside its peers
+    Bench(bench::Options),
     /// Compiles each crate with no features, and with each feature alone
     Features,
     /// Packages the crates, and uses them from outside the checkout
@@ -31,5 +34,6 @@ async fn main() -> anyhow::Result<()> {
         Task::Features => package::features(),
         Task::Package => package::run(),
         Task::Chaos(options) => chaos::run(options).await,
+        Task::Bench(options) => bench::run(&options),
     }
 }

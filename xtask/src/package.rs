@@ -114,7 +114,7 @@ fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub(crate) fn output(command: &mut Command) -> Result<String> {
     let ran = command.stderr(Stdio::inherit()).output()?;
     ensure!(ran.status.success(), "{command:?} failed");
     Ok(String::from_utf8(ran.stdout)?)

@@ -9,7 +9,7 @@
 mod workloads;
 
 use std::hint::black_box;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use futures_util::future::join_all;
@@ -34,10 +34,11 @@ fn decision(c: &mut Criterion) {
 fn admit(c: &mut Criterion) {
     let mut group = c.benchmark_group("admit");
     group.bench_function("trail in memory", |b| {
-        b.iter_custom(|iterations| {
-            // A new trail every so often, so that it does not fill the memory.
-            let chunks = (0..iterations).step_by(1000).map(|done| (iterations - done).min(1000));
-            chunks.map(workloads::admit_in_memory).sum()
+        let policy = policy(5);
+        b.iter_custom(|count| {
+            let began = Instant::now();
+            workloads::admit_in_memory(&policy, count);
+            began.elapsed()
         });
     });
 

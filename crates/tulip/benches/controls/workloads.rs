@@ -1,7 +1,6 @@
-//! The work that is measured.
+//! The work that is measured, here and beside the peers by `cargo xtask bench`.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tulip::agent::AgentBuilder;
@@ -9,18 +8,17 @@ use tulip::core::model::{Reply, Request, ToolCall};
 use tulip::core::{BoxFuture, Model, ModelError};
 use tulip::prelude::*;
 
-pub(crate) const REQUEST: &str =
-    r#"{"order":4821,"customer":"c-1009","amount":40,"currency":"USD"}"#;
+pub(crate) const REQUEST: &str = include_str!("request.json");
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
-struct Refund {
-    order: u64,
+pub(crate) struct Refund {
+    pub(crate) order: u64,
     customer: String,
     amount: u32,
     currency: String,
 }
 
-fn refund_of(order: u64, amount: u32) -> Action {
+pub(crate) fn refund_of(order: u64, amount: u32) -> Action {
     let refund = Refund { order, customer: "c-1009".into(), amount, currency: "USD".into() };
     Action::new("refund").args(&refund).unwrap()
 }
@@ -49,14 +47,14 @@ pub(crate) fn policy(rules: usize) -> ControlPolicy {
     all.fold(ControlPolicy::builder(), |policy, rule| policy.rule(rule)).build().unwrap()
 }
 
-/// How long `count` admissions take on a new trail in memory, building each action included.
-pub(crate) fn admit_in_memory(count: u64) -> Duration {
-    let gate = Gate::builder(policy(5)).trail(AuditTrail::in_memory()).build();
-    let began = Instant::now();
-    for order in 0..count {
-        gate.admit_sync(refund(order), |_| Ok(order)).unwrap();
+/// Builds and admits `count` actions, on a new trail now and then so as not to fill the memory.
+pub(crate) fn admit_in_memory(policy: &ControlPolicy, count: u64) {
+    for first in (0..count).step_by(1000) {
+        let gate = Gate::builder(policy.clone()).trail(AuditTrail::in_memory()).build();
+        for order in first..count.min(first + 1000) {
+            gate.admit_sync(refund(order), |_| Ok(order)).unwrap();
+        }
     }
-    began.elapsed()
 }
 
 /// A gate on SQLite and an unsigned file trail.
@@ -93,8 +91,8 @@ pub(crate) fn agent(turns: u64) -> AgentBuilder {
     Agent::builder(Caller { turns }).tool(look_up).stop_when(MaxIterations(turns))
 }
 
-struct Caller {
-    turns: u64,
+pub(crate) struct Caller {
+    pub(crate) turns: u64,
 }
 
 impl Model for Caller {
