@@ -156,7 +156,10 @@ fn a_real_model_writes_a_file_through_a_hold_and_a_resume() {
         "--mcp",
         &format!("'{}' files", reference("filesystem")),
     ]);
-    let held = report(run.arg(r#"Write a file with path "note.txt" and content "hello"."#));
+    // Without the last sentence, so small a model answers the result by making the call again.
+    let prompt = "Write a file with path \"note.txt\" and content \"hello\". \
+                  After the function result, say only: Done.";
+    let held = report(run.arg(prompt));
     assert_eq!(held["pending"][0]["action"], "write_file", "{held}");
     assert!(!site.path("files/note.txt").exists());
 
