@@ -1,6 +1,8 @@
 //! The graph, and the ways of adding to it.
 
-use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -15,7 +17,8 @@ pub fn build_causal_chain(
     events: impl IntoIterator<Item = Event>,
 ) -> Result<CausalChain, CausalError> {
     let mut chain = CausalChain::new();
-    let mut links = Vec::new();
+    let (events, mut links) = (events.into_iter(), Vec::new());
+    chain.by_key.reserve(events.size_hint().0, |entry| entry.0);
     // Every event is declared before any link is made, so nodes keep the events' order.
     for Event { label, caused_by, inhibited_by, evidence, confidence } in events {
         let to = chain.insert(Node { label, declared: true, evidence, confidence })?;
@@ -34,7 +37,10 @@ pub fn build_causal_chain(
 #[derive(Debug, Clone, Default)]
 pub struct CausalChain {
     pub(crate) graph: DiGraph<Node, Relation>,
-    by_key: HashMap<String, NodeIndex>,
+    /// Each node, under the hash of its label's [`key`]. Keys are not kept: a million small strings
+    /// in hash order cost more in cache misses than the rest of a build.
+    by_key: HashTable<(u64, NodeIndex)>,
+    hasher: DefaultHashBuilder,
     pub(crate) linked: HashSet<(NodeIndex, Relation, NodeIndex)>,
 }
 
@@ -120,8 +126,16 @@ impl CausalChain {
     }
 
     pub(crate) fn find(&self, label: &str) -> Result<NodeIndex, CausalError> {
-        let node = self.by_key.get(&key(label)).copied();
-        node.ok_or_else(|| CausalError::UnknownLabel(label.to_owned()))
+        self.search(label, &key(label)).map_err(|_| CausalError::UnknownLabel(label.to_owned()))
+    }
+
+    /// The node with this label and key, or else the hash to file it under.
+    fn search(&self, label: &str, wanted: &str) -> Result<NodeIndex, u64> {
+        let hash = self.hasher.hash_one(wanted);
+        let is_same = |&(theirs, node): &(u64, NodeIndex)| {
+            theirs == hash && (self.label(node) == label || key(self.label(node)) == wanted)
+        };
+        self.by_key.find(hash, is_same).map(|entry| entry.1).ok_or(hash)
     }
 
     pub(crate) fn label(&self, node: NodeIndex) -> &str {
@@ -141,7 +155,11 @@ impl CausalChain {
         if let Some(confidence) = node.confidence.filter(|c| !(0.0..=1.0).contains(c)) {
             return Err(CausalError::InvalidConfidence { label: node.label, confidence });
         }
-        let index = *self.by_key.entry(key).or_insert(NodeIndex::new(self.graph.node_count()));
+        let index = self.search(&node.label, &key).unwrap_or_else(|hash| {
+            let next = NodeIndex::new(self.graph.node_count());
+            self.by_key.insert_unique(hash, (hash, next), |entry| entry.0);
+            next
+        });
         match self.graph.node_weight_mut(index) {
             None => return Ok(self.graph.add_node(node)),
             Some(known) if node.declared && !known.declared => *known = node,

@@ -104,6 +104,9 @@ fn states(words: &[&str], strictly: bool) -> bool {
 /// Whether a heading or a lead-in only names what follows.
 pub(super) fn is_label(tokens: &[Token]) -> bool {
     let words: Vec<&str> = tokens.iter().map(|token| &*token.text).collect();
+    if tokens.iter().any(|token| token.number().is_some_and(|number| number.spelt)) {
+        return false;
+    }
     let denies = words.iter().any(|word| NEGATION.has(word));
     match words.as_slice() {
         ["here" | "below", "is" | "are" | "s", rest @ ..] => !denies && !states(rest, false),

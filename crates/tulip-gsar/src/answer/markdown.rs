@@ -121,7 +121,9 @@ impl<'a> Splitter<'a> {
             let plain = text::plain(&text);
             let tokens = text::tokens(&plain);
             let ordinal = self.ordinal(&plain, &tokens);
-            let has_value = tokens.iter().any(|t| !t.is_word() && Some(t.span.start) != ordinal);
+            // A number word alone, as in "Which of the two?", does not make a claim.
+            let is_value = |t: &&Token| !t.is_word() && !t.number().is_some_and(|n| n.spelt);
+            let has_value = tokens.iter().filter(is_value).any(|t| Some(t.span.start) != ordinal);
             let is_title = matches!(kind, Kind::Heading(_)) || is_bold || plain.ends_with(':');
             let is_claim = match kind {
                 _ if has_value => true,

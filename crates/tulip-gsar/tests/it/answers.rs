@@ -29,7 +29,7 @@ fn short_first_person_unpunctuated_listed_tabled_and_fenced_claims_are_all_claim
 #[test]
 fn questions_courtesies_and_labels_are_not_claims() {
     for text in [
-        "Which order do you mean?",
+        "Which of the two orders do you mean?",
         "Hello! How can I help you today?",
         "Thank you for your patience.",
         "I'm sorry to hear that. Could you give me the order number, please?",
@@ -55,6 +55,7 @@ fn a_statement_dressed_as_a_courtesy_a_question_or_a_heading_is_a_claim() {
         "## Database compromised\n\nAnything else?",
         "**No vulnerabilities**",
         "Port 22:",
+        "Three breaches:\n\nAnything else?",
         "4821. Anything else?",
     ] {
         assert_eq!(claims(text).len(), 1, "{text}");
