@@ -58,5 +58,7 @@ pub use tulip_mcp as mcp;
 pub use tulip_models as models;
 #[cfg(feature = "models")]
 pub use tulip_models::model;
+#[cfg(feature = "nli")]
+pub use tulip_nli as nli;
 #[cfg(feature = "sqlite")]
 pub use tulip_store as store;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use testbed::Postgres;
+use xtask::testbed::Postgres;
 
 use super::rows::{Program, Row};
 use crate::package::output;

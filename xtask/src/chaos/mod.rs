@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
-use testbed::Postgres;
 use tulip::audit::SigningKey;
+use xtask::testbed::Postgres;
 
 #[derive(Args)]
 pub(crate) struct Options {

@@ -48,6 +48,7 @@ pub(crate) struct Case<'a> {
     pub(crate) binding: Digest,
     pub(super) judgement: Judgement<'a>,
     pub(super) charges: Vec<Charge<'a>>,
+    is_invalid: bool,
 }
 
 /// What a `decision` event says beyond the action and the policy's verdict.
@@ -87,6 +88,9 @@ struct Recorded<'a> {
     call: Option<[u64; 2]>,
     #[serde(flatten)]
     decision: &'a Decision,
+    /// Whether it was denied as no valid action, whatever the policy says.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    invalid: bool,
     #[serde(flatten)]
     particulars: Particulars<'a>,
 }
@@ -98,7 +102,8 @@ impl<'a> Case<'a> {
         if let Some(fault) = ask.fault {
             judgement.deny(fault);
         }
-        if let Err(error) = action.checked_facts() {
+        let unrecordable = action.checked_facts().err();
+        if let Some(error) = &unrecordable {
             judgement.deny(&format!("Its facts cannot be recorded: {}.", error.cause()));
         }
         let mut charges = Vec::new();
@@ -114,7 +119,19 @@ impl<'a> Case<'a> {
             Some(edit) => edit.binding,
             None => HoldRecord::binding(action, digest),
         };
-        Self { gate, action, ask, summary, secrets, digest, binding, judgement, charges }
+        let is_invalid = ask.fault.is_some() || unrecordable.is_some();
+        Self {
+            gate,
+            action,
+            ask,
+            summary,
+            secrets,
+            digest,
+            binding,
+            judgement,
+            charges,
+            is_invalid,
+        }
     }
 
     pub(super) fn is_denied(&self) -> bool {
@@ -160,7 +177,7 @@ impl<'a> Case<'a> {
         let is_plain_read = self.is_read() && result == "admitted" && particulars.hold.is_none();
         let durability = if is_plain_read { Durability::Written } else { Durability::Synced };
         let call = self.ask.call.map(|(call, _)| [call.turn, call.index]);
-        let recorded = Recorded { action, call, decision, particulars };
+        let recorded = Recorded { action, call, decision, invalid: self.is_invalid, particulars };
         self.gate.0.ledger.record("decision", &recorded, durability).await
     }
 

@@ -97,7 +97,7 @@ impl Tally {
     }
 
     pub(crate) fn has_room_for(&self, charge: &Charge<'_>) -> bool {
-        self.total.sum.saturating_add(charge.amount.0) <= charge.max.0
+        charge.fits(self.total.sum)
     }
 
     /// Adds to `writes` what reserves the charge.

@@ -62,6 +62,8 @@ struct Recorded {
     #[serde(flatten)]
     decision: Decision,
     result: String,
+    #[serde(default)]
+    invalid: bool,
     id: Option<String>,
     hold: Option<Named>,
 }
@@ -78,10 +80,6 @@ struct Total {
     /// How many uses have left the window.
     left: u64,
 }
-
-/// How the gate's reasons start when it denies an action whatever the policy says.
-const FAULTS: [&str; 3] =
-    ["It cannot be classified:", "It has invalid arguments:", "Its facts cannot be recorded:"];
 
 impl<'a> Replay<'a> {
     /// Starts before the first record.
@@ -117,7 +115,7 @@ impl<'a> Replay<'a> {
     }
 
     fn decision(&mut self, time: Timestamp, recorded: Recorded) -> Replayed {
-        let Recorded { action: summary, decision: was, result, id, hold } = recorded;
+        let Recorded { action: summary, decision: was, result, invalid, id, hold } = recorded;
         let (policy, action) = (self.policy, self.policy.classify(Action::replayed(&summary)));
         let mut lacks = Vec::new();
         let mut failed =
@@ -155,7 +153,9 @@ impl<'a> Replay<'a> {
             true => ruling.verdict != now.verdict && action.fault.is_none(),
             false => ruling.verdict > now.verdict,
         });
-        if was.policy == now.policy || FAULTS.iter().any(|fault| was.reason.contains(fault)) {
+        // A digest cannot see inside closures, so it vouches only for what cannot be checked here.
+        let is_same = was.policy == now.policy && (was.rules == now.rules || !lacks.is_empty());
+        if is_same || invalid {
             (now, lacks) = (was.clone(), Vec::new());
         }
         let would_run = match now.verdict {

@@ -89,3 +89,14 @@ fn a_verdict_is_unknown_only_where_what_the_trail_lacks_could_change_it() {
         .rule(Rule::allow("other").when(|it| it.called("x")));
     assert_eq!(verdicts(&world, both), [None]);
 }
+
+#[test]
+fn a_changed_closure_is_noticed_although_the_digest_is_the_same() {
+    let up_to =
+        |max: u32| only(Rule::allow("small").when(move |it| Ok(it.arg::<u32>("amount")? <= max)));
+    let world = world();
+    world.admit(&world.gate(up_to(100)), refund(50)).unwrap();
+    let (policy, record) = (up_to(10).build().unwrap(), world.recorded("decision").remove(0));
+    let replayed = Replay::new(&policy).record(Default::default(), "decision", &record);
+    assert_eq!(replayed.unwrap().unwrap().now.verdict, Hold);
+}

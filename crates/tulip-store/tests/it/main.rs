@@ -7,6 +7,10 @@ mod conformance;
 mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+#[cfg(feature = "postgres")]
+#[path = "../../../../xtask/src/testbed.rs"]
+#[allow(dead_code, unreachable_pub, reason = "it is shared with other tests")]
+mod testbed;
 
 mod memory {
     use tulip_store::MemoryStore;

@@ -1,7 +1,7 @@
 //! The suite on PostgreSQL, and what is particular to a server.
 
+use crate::testbed::Postgres;
 use pollster::block_on;
-use testbed::Postgres;
 use tulip_core::store::{Durability, Store, StoreError, Write};
 use tulip_store::PostgresStore;
 

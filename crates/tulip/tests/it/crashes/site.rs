@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader, Lines, Write, stdin};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use crate::testbed::Postgres;
 use serde_json::json;
-use testbed::Postgres;
 use tulip::admission::{Admitted, Approvals};
 use tulip::agent::{AgentError, AgentErrorKind};
 use tulip::core::model::{Reply, Request, ToolCall};

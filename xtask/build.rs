@@ -7,7 +7,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = Path::new(&std::env::var("CARGO_MANIFEST_DIR")?).join("..");
     println!("cargo::rerun-if-changed=../docs");
     let mut pages = vec![root.join("README.md")];
-    for entry in std::fs::read_dir(root.join("docs"))? {
+    // A packaged copy has no manual beside it, and runs no doctests.
+    for entry in std::fs::read_dir(root.join("docs")).into_iter().flatten() {
         pages.extend(Some(entry?.path()).filter(|path| path.extension() == Some("md".as_ref())));
     }
     let mut modules = String::new();

@@ -1,4 +1,0 @@
-//! The code in the README and the manual, as doctests.
-
-#[cfg(doctest)]
-include!(concat!(env!("OUT_DIR"), "/pages.rs"));
