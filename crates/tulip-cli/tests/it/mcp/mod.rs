@@ -77,7 +77,8 @@ fn complaint(command: &mut Command) -> String {
 /// The one JSON object that a command prints, whatever its exit status.
 fn report(command: &mut Command) -> Value {
     let Output { stdout, stderr, .. } = command.arg("--json").output().unwrap();
-    serde_json::from_slice(&stdout).expect(&String::from_utf8_lossy(&stderr))
+    serde_json::from_slice(&stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&stderr)))
 }
 
 fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
@@ -139,8 +140,8 @@ impl Gateway {
     }
 
     fn result(&mut self) -> Value {
-        let line = (&mut self.replies).lines().next().expect("the gateway ended").unwrap();
-        line.parse::<Value>().unwrap().get("result").expect(&line).clone()
+        let line = (&mut self.replies).lines().next().unwrap().unwrap();
+        line.parse::<Value>().unwrap().get("result").unwrap_or_else(|| panic!("{line}")).clone()
     }
 
     fn start_paying(&mut self, bill: u32) {

@@ -76,7 +76,7 @@ impl End {
 
     async fn next(&mut self) -> Value {
         let next = tokio::time::timeout(Duration::from_mins(10), self.incoming.recv());
-        next.await.expect("no message came").expect("the connection closed")
+        next.await.ok().flatten().unwrap_or_else(|| panic!("no message came"))
     }
 
     /// Time is paused, so a sleep ends only when everything else has come to rest.
@@ -214,7 +214,7 @@ impl Client {
     async fn result(&mut self) -> Value {
         let mut reply = self.end.next().await;
         let result = reply["result"].as_object_mut();
-        let result = result.expect("it is not a result");
+        let result = result.unwrap_or_else(|| panic!("it is not a result"));
         result.remove("resultType");
         result.clone().into()
     }
