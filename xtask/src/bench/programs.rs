@@ -72,11 +72,7 @@ impl Programs {
         let (release, scratch) = (target().join("release"), target().join("tmp"));
         std::fs::create_dir_all(&scratch)?;
 
-        let mut build = cargo("build --release --package contender");
-        if needs(Program::Postgres) {
-            build.args(["--features", "postgres"]);
-        }
-        output(&mut build)?;
+        output(&mut cargo("build --release --package contender"))?;
         if has_gateway {
             output(&mut super::gateway::command("--no-run"))?;
         } else if needs(Program::Command) {

@@ -69,6 +69,8 @@ const SYNCS: &str = "Tulip syncs the claim and the decision before each effect. 
     sync for a call, and is measured with one caller.";
 const HOLDS: &str = "Tulip also judges the action, runs it, and records each step on a file trail.";
 const RECORDS: &str = "Each side verifies a trail in its own format, written by its own `admit`.";
+const HISTORY: &str =
+    "Each follow-up reads the run's whole journal, and gives the model all of it.";
 const SERVER: &str = "The server is on the same cores, and holds the trail too, unsigned.";
 
 #[rustfmt::skip]
@@ -135,8 +137,10 @@ pub(super) fn wide() -> Vec<Row> {
         let [large_side, small_side] = sizes.map(|size| side(Tulip, work, size));
         cpu(id, what, large_side).beside(small, small_side, Flat(2.0))
     };
+    let history = |prompts| Side { units: prompts * (prompts - 1) / 2, ..Tulip.of("follow-ups", prompts) };
     vec![
-        grown("follow-ups", "A follow-up, in a conversation of 1,000", Program::per, "follow-ups", [1000, 10], "of 10"),
+        cpu("follow-ups", "A follow-up, per earlier prompt, in a conversation of 1,000", history(1000))
+            .beside("of 100", history(100), Flat(2.0)).note(HISTORY),
         grown("result", "A byte of a journalled 10 MB tool result", Program::per, "result", [10_000_000, 100_000], "of 100 kB"),
         grown("settled", "`admit` after a million settled calls", Program::of, "once-after", [1_000_000, 1000], "after 1,000"),
         grown("pending", "Listing one of 10,000 pending holds", Program::per, "pending", [10_000, 100], "of 100"),
