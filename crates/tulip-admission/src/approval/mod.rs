@@ -65,7 +65,7 @@ impl Approvals {
                 pending.push(record.value.hold);
             }
         }
-        pending.sort_by_key(|hold| hold.opened);
+        pending.sort_by_cached_key(|hold| hold.opened);
         Ok(pending)
     }
 

@@ -1,8 +1,7 @@
 //! Records as typed values, each stamped with the version of its format.
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::{Record, Store, StoreError, Version, Write};
 
@@ -46,16 +45,20 @@ impl Record {
             what: what(),
             cause: error.to_string(),
         };
-        let envelope: Envelope<&RawValue> =
-            serde_json::from_slice(&self.value).map_err(unreadable)?;
-        if envelope.format > T::FORMAT {
-            return Err(StoreError::NewerFormat {
-                what: what(),
-                found: envelope.format,
-                known: T::FORMAT,
-            });
+        let read = serde_json::from_slice::<Envelope<T>>(&self.value);
+        let found = match &read {
+            Ok(envelope) => envelope.format,
+            // Perhaps its data is no `T` because it is in a later format.
+            Err(_) => {
+                serde_json::from_slice::<Envelope<IgnoredAny>>(&self.value)
+                    .map_err(unreadable)?
+                    .format
+            }
+        };
+        if found > T::FORMAT {
+            return Err(StoreError::NewerFormat { what: what(), found, known: T::FORMAT });
         }
-        let value = serde_json::from_str(envelope.data.get()).map_err(unreadable)?;
+        let value = read.map_err(unreadable)?.data;
         Ok(Versioned { key: self.key, version: self.version, value })
     }
 }

@@ -78,8 +78,7 @@ impl Database {
             self.durability = Some(durability);
         }
         if self.logged_pages >= CHECKPOINT_PAGES {
-            self.connection.query_one("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
-            self.logged_pages = 0;
+            self.checkpoint_if_due()?;
         }
         self.execute("BEGIN IMMEDIATE", [])?;
         let answers = self.answer_and_commit(jobs);
@@ -88,6 +87,18 @@ impl Database {
             drop(self.connection.execute_batch("ROLLBACK"));
         }
         answers
+    }
+
+    /// The writes of a batch share pages, so the log can be far shorter than was estimated.
+    fn checkpoint_if_due(&mut self) -> rusqlite::Result<()> {
+        let uncopied = |row: &Row<'_>| Ok(row.get::<_, i32>(1)? - row.get::<_, i32>(2)?);
+        let pages = self.connection.query_one("PRAGMA wal_checkpoint(NOOP)", [], uncopied)?;
+        self.logged_pages = pages.try_into().unwrap_or_default();
+        if self.logged_pages >= CHECKPOINT_PAGES * 3 / 4 {
+            self.connection.query_one("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+            self.logged_pages = 0;
+        }
+        Ok(())
     }
 
     fn answer_and_commit(&mut self, jobs: &[Job]) -> rusqlite::Result<Vec<Answer>> {
