@@ -41,8 +41,8 @@ impl Arguments {
     /// The deepest nesting of objects and arrays that is accepted.
     pub const MAX_DEPTH: usize = 64;
 
-    /// Reads JSON text. Anything but one whole object with no repeated key is refused; nothing is
-    /// repaired.
+    /// Reads JSON text. Anything but one whole object with no repeated key is refused, and so is
+    /// an integer beyond 64 bits. Nothing is repaired or rounded.
     pub fn parse(text: &str) -> Result<Self, InvalidArguments> {
         if text.len() > Self::MAX_BYTES {
             return Err(InvalidArguments::new("they are larger than 8 MiB"));
@@ -51,7 +51,25 @@ impl Arguments {
             .map_err(|error| InvalidArguments(format!("not a whole JSON object ({error})")))?;
         // serde_json keeps the last of two equal keys, where another reader may keep the first.
         serde_json::from_str::<UniqueKeys>(text).map_err(InvalidArguments::new)?;
+        // An exponent shows that its writer meant a float, and not a long id or an exact amount.
+        let is_rounded = |number: &str| {
+            !number.contains(['e', 'E']) && number.parse().is_ok_and(|it| may_be_rounded(&it))
+        };
+        if may_be_rounded(&value) && outside_strings(text).any(is_rounded) {
+            return Err(InvalidArguments::new(ROUNDED));
+        }
         value.try_into()
+    }
+
+    /// Takes JSON that something else has parsed. A float from 2⁵³ up is refused, because it may
+    /// have been written as an integer and rounded.
+    pub fn from_parsed(value: Value) -> Result<Self, InvalidArguments> {
+        let arguments = Self::try_from(value)?;
+        if may_be_rounded(&arguments.0) {
+            Err(InvalidArguments::new(ROUNDED))
+        } else {
+            Ok(arguments)
+        }
     }
 
     /// Serialises a struct or a map.
@@ -113,10 +131,31 @@ impl fmt::Debug for Arguments {
     }
 }
 
-fn normalise(value: &mut Value, depth: usize) -> Result<(), InvalidArguments> {
-    /// From here up a float may be a rounded integer, and must not pass for an exact one.
-    const EXACT: f64 = (1_u64 << 53) as f64;
+/// From here up a float may be a rounded integer, and must not pass for an exact one.
+const EXACT: f64 = (1_u64 << 53) as f64;
+const ROUNDED: &str =
+    "a number is too large to be kept exactly; write an integer that fits in 64 bits, or a string";
 
+fn may_be_rounded(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => value.is_f64() && value.as_f64().is_some_and(|float| float.abs() >= EXACT),
+    }
+}
+
+/// The numbers and keywords of valid JSON, as they are written.
+fn outside_strings(json: &str) -> impl Iterator<Item = &str> {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let is_apart = move |c: char| {
+        is_quoted ^= c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        is_quoted || c.is_whitespace() || "\",:[]{}".contains(c)
+    };
+    json.split(is_apart).filter(|word| !word.is_empty())
+}
+
+fn normalise(value: &mut Value, depth: usize) -> Result<(), InvalidArguments> {
     match value {
         Value::Array(_) | Value::Object(_) if depth == Arguments::MAX_DEPTH => {
             Err(InvalidArguments::new("they are nested more than 64 deep"))

@@ -41,7 +41,12 @@ fn spellings_of_one_value_are_alike_and_near_values_are_not() {
 fn a_float_that_may_have_been_rounded_never_passes_for_an_integer() {
     let id = |text| Arguments::parse(text).unwrap().get("id").and_then(Value::as_u64);
     assert_eq!(id(r#"{"id": 9007199254740993}"#), Some(9_007_199_254_740_993));
-    assert_eq!(id(r#"{"id": 9007199254740993.0}"#), None);
+    assert_eq!(id(r#"{"id": 9.007199254740993e15, "note": "a\" 18446744073709551616 \\"}"#), None);
+    for rounded in ["9007199254740993.0", "18446744073709551616", "-9223372036854775809"] {
+        let text = format!(r#"{{"note": "\\", "ids": [1e300, {rounded}]}}"#);
+        assert!(Arguments::parse(&text).unwrap_err().cause().contains("kept exactly"), "{text}");
+        assert!(Arguments::from_parsed(json!({"id": rounded.parse::<Value>().unwrap()})).is_err());
+    }
     assert_eq!(id(r#"{"id": 42.0}"#), Some(42));
 }
 

@@ -49,7 +49,7 @@ impl Session {
         context: &RequestContext<RoleServer>,
     ) -> Reply {
         let arguments =
-            match Arguments::try_from(Value::Object(request.arguments.unwrap_or_default())) {
+            match Arguments::from_parsed(Value::Object(request.arguments.unwrap_or_default())) {
                 Ok(arguments) => arguments,
                 Err(error) => return answer(not_run(error), None, None),
             };

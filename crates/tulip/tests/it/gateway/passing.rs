@@ -93,6 +93,8 @@ async fn denied_invalid_and_unknown_calls_never_reach_the_server() {
         let text = client.error_text().await;
         assert!(text.contains("invalid arguments") && text.contains("bill"), "{text}");
     }
+    client.request("tools/call", json!({"name": "pay", "arguments": {"bill": 1e20}}));
+    assert!(client.error_text().await.contains("kept exactly"));
     client.request("tools/call", json!({"name": "Pay", "arguments": {"bill": 1}}));
     assert_eq!(client.end.next().await["error"]["code"], -32602);
     assert!(server.end.hears_nothing().await);
