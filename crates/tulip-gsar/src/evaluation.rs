@@ -15,8 +15,8 @@ use tulip_core::review::GroundingEvent;
 
 use crate::bar::check_references;
 use crate::{
-    Answer, Bar, Bucket, Case, Claim, Decision, EvidenceIndex, EvidenceType, Judge, JudgeOutput,
-    Score, Statement, Verdict, exact,
+    Answer, AnswerTooLarge, Bar, Bucket, Case, Claim, Decision, EvidenceIndex, EvidenceType, Judge,
+    JudgeOutput, Score, Statement, Verdict, exact,
 };
 
 /// How one draft stands against the evidence.
@@ -118,20 +118,20 @@ impl Evaluation {
     }
 
     pub(crate) async fn of(
-        draft: &str,
+        answer: Result<Answer<'_>, AnswerTooLarge>,
         typed: bool,
         evidence: &Evidence,
         judge: &dyn Judge,
         bar: &Bar,
         timeout: Duration,
     ) -> Self {
-        let answer = match Answer::split(draft) {
+        let answer = match answer {
             Ok(answer) => answer,
             Err(error) => return Self::unjudged(Decision::Regenerate, error.to_string(), None),
         };
         if !answer.has_claims() {
             let reason = "it makes no claims".to_owned();
-            return Self::unjudged(Decision::Proceed, reason, Some(draft.to_owned()));
+            return Self::unjudged(Decision::Proceed, reason, answer.without_unsupported(&[]));
         }
         let index = EvidenceIndex::new(evidence);
         let statements = answer.check(&index);

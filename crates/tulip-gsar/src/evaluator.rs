@@ -8,7 +8,7 @@ use serde::Serialize;
 use tulip_core::Evidence;
 use tulip_core::model::Usage;
 
-use crate::{Bar, Decision, Evaluation, Judge, Score};
+use crate::{Answer, AnswerTooLarge, Bar, Decision, Evaluation, Judge, Score};
 
 /// Checks a text against evidence, and can have it revised until it passes.
 #[derive(Clone)]
@@ -94,8 +94,16 @@ impl GsarEvaluator {
 
     /// Evaluates a draft once. It may be prose, Markdown or JSON.
     pub async fn check(&self, draft: &str, evidence: &Evidence) -> Evaluation {
+        self.evaluate(Answer::split(draft), evidence).await
+    }
+
+    pub(crate) async fn evaluate(
+        &self,
+        answer: Result<Answer<'_>, AnswerTooLarge>,
+        evidence: &Evidence,
+    ) -> Evaluation {
         let Settings { bar, timeout, .. } = self.settings;
-        Evaluation::of(draft, false, evidence, &*self.judge, &bar, timeout).await
+        Evaluation::of(answer, false, evidence, &*self.judge, &bar, timeout).await
     }
 
     /// Evaluates a draft, and has it revised until it passes or the budgets are spent.

@@ -7,7 +7,8 @@
 //! | Turn a candidate into a [`Finding`] or an [`Abstention`] | [`ground_finding`], [`ground_finding_against`] |
 //! | Check a text, or revise it until it passes | [`GsarEvaluator`] |
 //! | Check an agent's answers | [`Grounding`] |
-//! | Judge claims | [`ModelJudge`], [`ExactJudge`], or your own [`Judge`] |
+//! | Judge claims | [`EmbeddedJudge`], [`ModelJudge`], a [`Cascade`] of the two, [`ExactJudge`], or your own [`Judge`] |
+//! | Measure a judge on labelled claims | [`GsarEvaluator::measure`], [`EmbeddedJudge::calibrate`] |
 //!
 //! ```
 //! use tulip_core::{Evidence, Source};
@@ -31,12 +32,14 @@
 mod answer;
 mod bar;
 mod claim;
+mod embedded;
 mod evaluation;
 mod evaluator;
 mod exact;
 mod finding;
 mod index;
 mod judge;
+mod measure;
 mod reviewer;
 mod score;
 #[cfg(feature = "proptest")]
@@ -46,6 +49,7 @@ mod text;
 pub use answer::{Answer, AnswerTooLarge, Statement};
 pub use bar::{Assessment, Bar};
 pub use claim::{Bucket, Claim, EvidenceType, Partition};
+pub use embedded::{Calibrated, Calibration, CalibrationError, Cascade, EmbeddedJudge};
 pub use evaluation::{Evaluation, JudgedClaim};
 pub use evaluator::{GsarEvaluator, GsarOutcome, GsarResult, HookError, Revision};
 pub use exact::ExactCheck;
@@ -55,5 +59,6 @@ pub use finding::{
 };
 pub use index::{EvidenceIndex, Excerpt};
 pub use judge::{Case, ExactJudge, Judge, JudgeOutput, ModelJudge, Verdict};
+pub use measure::{Confusion, LabelledClaim, Measurement, Unjudged};
 pub use reviewer::Grounding;
 pub use score::{Decision, GsarThresholds, InvalidSetting, Score, Weights, decide, gsar_score};

@@ -7,7 +7,7 @@ use tulip_core::review::{Draft, Review, Ruling};
 use tulip_core::{BoxFuture, Reviewer};
 
 use crate::evaluator::{Settings, Step, settings_methods};
-use crate::{Evaluation, Judge, ModelJudge};
+use crate::{Answer, Evaluation, Judge, ModelJudge};
 
 /// A [`Reviewer`] that lets an answer ship only if its claims are grounded in the run's evidence.
 ///
@@ -46,8 +46,15 @@ impl Reviewer for Grounding {
             let own_model = ModelJudge::new(Arc::clone(draft.model));
             let judge = self.judge.as_deref().unwrap_or(&own_model);
             let Settings { bar, timeout, .. } = self.settings;
-            let evaluation =
-                Evaluation::of(draft.text, draft.typed, draft.evidence, judge, &bar, timeout).await;
+            let evaluation = Evaluation::of(
+                Answer::split(draft.text),
+                draft.typed,
+                draft.evidence,
+                judge,
+                &bar,
+                timeout,
+            )
+            .await;
             let feedback = |task| format!("{}\n{task}", evaluation.feedback());
             let ruling = match self.settings.next(&evaluation, draft.rewrites, draft.replans) {
                 Step::Ship(answer) => Ruling::Accept { answer },

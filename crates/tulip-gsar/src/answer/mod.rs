@@ -34,6 +34,8 @@ pub struct Statement {
     pub exact: ExactCheck,
     /// The identifiers that it takes from its context.
     pub(crate) subject: String,
+    /// Each total, difference or count in it that the exact checks derived, as a sentence.
+    pub(crate) derived: Vec<String>,
 }
 
 /// An answer longer than [`Answer::MAX_BYTES`].

@@ -158,7 +158,7 @@ impl Figure<'_> {
             || spelt
             || is_labelled
             || (bare && (reading.word(at + 1) == "of" || !reading.after(at).is_empty()));
-        if !counts || money || percent || step != 1.0 || lookup::is_unit(reading.word(at + 1)) {
+        if !counts || money || percent || step != 1.0 {
             return false;
         }
         let is = |count: usize| count as f64 == value;
@@ -172,6 +172,13 @@ impl Figure<'_> {
             let mut seen = HashSet::new();
             is(entries.filter(|entry| seen.insert(entry.label)).take(value as usize + 1).count())
         };
+        if lookup::is_unit(reading.word(at + 1)) {
+            // "The next five days" are those that a forecast or a schedule has dates for.
+            let mut dates = index.terms.find(Term::Series("date")).iter();
+            return reading.word(at + 1) == "days"
+                && ["next", "last", "past"].contains(&reading.word(at.wrapping_sub(1)))
+                && has_distinct(&mut dates);
+        }
         let counts_records = |Selection { records, .. }: &Selection| {
             is(records.len())
                 || kinds.iter().any(|kind| {

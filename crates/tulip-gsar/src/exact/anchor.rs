@@ -102,7 +102,8 @@ impl<'i> Anchor<'i> {
         index: &'i EvidenceIndex,
     ) -> Option<(Self, usize)> {
         (!STOP.has(reading.word(at))).then_some(())?;
-        (1..=3).rev().find_map(|length| {
+        let is_initial = reading.word(at).len() == 1 && reading.gap(at + 1).starts_with('.');
+        (1 + usize::from(is_initial)..=3).rev().find_map(|length| {
             let tokens = reading.tokens.get(at..at + length)?;
             let cell = tokens.iter().map(|token| &*token.text).collect::<Vec<_>>().join(" ");
             let entries = index.terms.find(Term::Cell(&cell));

@@ -1,6 +1,7 @@
 //! Where a claim's value occurs in the evidence, in any spelling.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::reading::Reading;
 use crate::EvidenceIndex;
@@ -112,6 +113,12 @@ pub(super) fn occurrences<'i>(
         }
         Value::Number(number) => {
             found = figures(reading, at, number, &index.numbers, index);
+            found.push(beyond_bound(reading, at, number, index));
+            for year in era(reading, at, number) {
+                let entries = index.numbers.between(year.into(), year.into()).into();
+                let dated = index.terms.find(Term::Name(&year.to_string())).into();
+                found.extend([entries, dated].map(|entries| Found { entries, is_figure: false }));
+            }
             if !number.money && !number.percent && !reading.is_count(at) {
                 found.push(term(Term::Name(text)));
                 // The second day of "May 24 to 26".
@@ -146,6 +153,47 @@ pub(super) fn occurrences<'i>(
     found
 }
 
+/// The figures that bear out a bound such as "above 80%", in fields that its clause names.
+fn beyond_bound<'i>(
+    reading: &Reading<'_>,
+    at: usize,
+    number: Number,
+    index: &'i EvidenceIndex,
+) -> Found<'i> {
+    static GREATER: WordSet = WordSet::new("greater higher larger longer");
+    let leading = at.saturating_sub(2)..at;
+    let beyond = if reading.has(leading.clone(), &ABOVE) || reading.has(leading.clone(), &GREATER) {
+        index.numbers.between(number.value, f64::MAX)
+    } else if reading.has(leading, &BELOW) {
+        index.numbers.between(f64::MIN, number.value)
+    } else {
+        &[]
+    };
+    let words = if beyond.is_empty() { Vec::new() } else { reading.content(reading.clause(at)) };
+    let is_named = |entry: &&Entry| {
+        let key = crate::text::words::of_key(index.key(entry.node));
+        key.iter().any(|key| words.iter().any(|word| akin(key, word)))
+    };
+    let sample = beyond.iter().step_by(beyond.len() / MAX_LOOSE + 1);
+    let mut entries: Vec<Entry> = sample.filter(is_named).copied().collect();
+    entries.sort_unstable_by_key(|entry| entry.node);
+    Found { entries: entries.into(), is_figure: true }
+}
+
+/// The years of "the 1990s", "the 90s" or "the 20th century".
+fn era(reading: &Reading<'_>, at: usize, number: Number) -> Range<u32> {
+    let figure = number.value as u32;
+    let is_introduced = ["the", "early", "mid", "late"].contains(&reading.word(at.wrapping_sub(1)));
+    match (figure, reading.word(at + 1), reading.word(at + 2)) {
+        (11..=21, _, "century") => figure * 100 - 100..figure * 100,
+        (1000..=2100, "s", _) if is_introduced && figure.is_multiple_of(10) => figure..figure + 10,
+        (30..=90, "s", _) if is_introduced && figure.is_multiple_of(10) => {
+            figure + 1900..figure + 1910
+        }
+        _ => 0..0,
+    }
+}
+
 /// The figures that a claim's figure stands for, from the lowest to the highest.
 ///
 /// An amount of money is exact unless the claim says otherwise. A measurement may be rounded to the
@@ -160,6 +208,7 @@ pub(super) fn tolerance(reading: &Reading<'_>, at: usize, number: Number) -> (f6
         || step > 1.0
         || (!number.money && step < 1.0)
         || reading.gap(at + 1).contains('°')
+        || reading.word(at + 1) == "degrees"
         || is_unit(reading.word(at + 1));
     if reading.has(leading.clone(), &ABOUT) || reading.gap(at).contains(['~', '≈']) {
         (value - slack / 2.0, value + slack / 2.0)

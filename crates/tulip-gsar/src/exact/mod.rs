@@ -70,7 +70,15 @@ pub(crate) fn check(answer: &Answer<'_>, index: &EvidenceIndex) -> Vec<Statement
             values.push(Checked { piece, token, fault: placement::fault(&subjects, piece, token) });
         }
     }
+    let absent: Vec<bool> = values.iter().map(|value| value.fault.is_some()).collect();
     derive::clear_derived(&mut values, &subjects);
+    let mut derived: HashMap<usize, Vec<String>> = HashMap::new();
+    for (value, _) in
+        values.iter().zip(absent).filter(|(value, absent)| *absent && value.fault.is_none())
+    {
+        let stated = readings.get(value.piece).map(|reading| reading.restate(value.token));
+        derived.entry(value.piece).or_default().extend(stated);
+    }
     let mut faults = HashMap::new();
     for Checked { piece, fault, .. } in values.into_iter().rev() {
         faults.extend(fault.map(|fault| (piece, fault)));
@@ -86,7 +94,8 @@ pub(crate) fn check(answer: &Answer<'_>, index: &EvidenceIndex) -> Vec<Statement
                 .or_else(|| verbatim::ground(&subjects, at))
                 .unwrap_or(ExactCheck::Passed);
             let (context, subject) = subjects.describe(at);
-            Statement { id, text: piece.text.clone(), context, exact, subject }
+            let derived = derived.remove(&at).unwrap_or_default();
+            Statement { id, text: piece.text.clone(), context, exact, subject, derived }
         };
     (1..).zip(claims).map(statement).collect()
 }

@@ -231,6 +231,20 @@ impl<'i> Reading<'i> {
         label
     }
 
+    /// A figure and the words that say what it is, as a sentence.
+    pub(super) fn restate(&self, at: usize) -> String {
+        let sign = self.gap(at).trim_start_matches(|c| !"$€£".contains(c));
+        let percent = if self.gap(at + 1).starts_with('%') { "%" } else { "" };
+        let figure = format!("{sign}{}{percent}", self.quote(at));
+        let mut label = self.label(at);
+        label.reverse();
+        match self.after(at).first() {
+            Some(things) if self.is_count(at) => format!("There are {figure} {things}."),
+            _ if label.is_empty() => format!("The total is {figure}."),
+            _ => format!("The {} is {figure}.", label.join(" ")),
+        }
+    }
+
     /// Whether a figure is presented as a number of things.
     pub(super) fn is_count(&self, at: usize) -> bool {
         let number = self.tokens.get(at).and_then(Token::number);

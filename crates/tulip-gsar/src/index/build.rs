@@ -170,12 +170,38 @@ impl EvidenceIndex {
             true => members.iter().any(|(_, value)| value.starts_with(['{', '['])),
             false => members.len() > 1 && self.is_map(node),
         };
+        if is_list && self.lists_attributes(node) {
+            self.nodes.iter_mut().skip(node).for_each(|inside| inside.layout = Layout::Record);
+            self.close(node, Layout::Record);
+            return true;
+        }
         self.close(node, if is_list { Layout::List } else { Layout::Record });
         if is_array && !is_list {
             self.terms.add(Term::Length(members.len()), node, 0);
             self.add_aggregates(node);
         }
         true
+    }
+
+    /// Whether the array just added spells out the fields of one record, as in
+    /// `[{"name": "Weight", "value": "81 g"}, {"name": "SIM", "value": "Mini"}]`, perhaps in sections.
+    /// If its values are all of one kind, it lists several things.
+    fn lists_attributes(&self, array: NodeId) -> bool {
+        let mut kinds = HashSet::new();
+        let all_are = (array + 1..self.nodes.len()).filter(|&n| self.text(n).starts_with('{')).all(
+            |object| {
+                let &[_, value] = self.children(object).take(3).collect::<Vec<_>>().as_slice()
+                else {
+                    return false;
+                };
+                let is_section = self.text(value).starts_with('[');
+                let kind: String =
+                    self.text(value).chars().filter(|c| c.is_alphabetic()).take(16).collect();
+                kinds.extend((!is_section && kinds.len() < 3).then_some(kind));
+                is_section || self.key(value).eq_ignore_ascii_case("value")
+            },
+        );
+        all_are && kinds.len() > 2
     }
 
     /// Whether the object just added holds records by name, and not the fields of one record.

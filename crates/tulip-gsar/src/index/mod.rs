@@ -153,6 +153,15 @@ impl EvidenceIndex {
         &self.nodes[id]
     }
 
+    /// Whether a word occurs anywhere, in any inflection.
+    pub(crate) fn has_word(&self, word: &str) -> bool {
+        !self.terms.find(Term::Word(words::stem(word))).is_empty()
+    }
+
+    pub(crate) fn last_node(&self) -> Option<NodeId> {
+        self.nodes.len().checked_sub(1)
+    }
+
     /// A node and its descendants.
     pub(crate) fn subtree(&self, id: NodeId) -> Range<NodeId> {
         id..self.node(id).end

@@ -58,8 +58,12 @@ pub(crate) fn sentences(text: &str) -> Vec<&str> {
         }
         let word = text[start..at].rsplit([' ', '(', '*']).next().unwrap_or_default();
         let next = rest.trim_start().chars().next().unwrap_or(' ');
+        let following = rest.split_whitespace().next().unwrap_or_default().to_lowercase();
+        let is_initial =
+            word.len() == 1 && word != word.to_lowercase() && !words::STOP.has(&following);
         let word = word.to_lowercase();
-        let goes_on = ABBREVIATIONS.has(&word)
+        let goes_on = is_initial
+            || ABBREVIATIONS.has(&word)
             || (word == "no" && next.is_ascii_digit())
             || ((word.ends_with(".m") || word == "etc") && !next.is_uppercase());
         if mark != "." || !goes_on {

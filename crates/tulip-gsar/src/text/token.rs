@@ -199,13 +199,16 @@ impl Scanner<'_> {
         if let Some(end) = self.number(at..end) {
             return end;
         }
-        // "5-7 days" and "24-hour" start with a figure; "555-0199" and "7-zip2" are names.
+        // "5-7 days", "3-1" and "24-hour" start with a figure; "555-0199" and "7-zip2" are names.
         if let Some((first, second)) = run.split_once('-') {
             let rises = matches!(
                 (first.parse::<f64>(), second.parse::<f64>()),
                 (Ok(low), Ok(high)) if low < high && !second.starts_with('0')
             );
-            if (rises || second.chars().all(|c| c.is_alphabetic() || c == '-'))
+            let is_score = [first, second].iter().all(|n| {
+                n.parse::<u8>().is_ok_and(|parsed| parsed < 100 && parsed.to_string() == *n)
+            });
+            if (rises || is_score || second.chars().all(|c| c.is_alphabetic() || c == '-'))
                 && let Some(end) = self.number(at..at + first.len())
             {
                 return end;

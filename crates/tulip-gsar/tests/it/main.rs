@@ -2,7 +2,9 @@
 #![cfg(test)]
 
 mod answers;
+mod calibration;
 mod derived;
+mod embedded;
 mod evaluator;
 mod findings;
 mod model_judge;
@@ -10,5 +12,6 @@ mod properties;
 mod records;
 mod reviewer;
 mod score;
+mod spellings;
 mod support;
 mod values;

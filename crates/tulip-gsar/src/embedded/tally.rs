@@ -1,0 +1,131 @@
+//! Tests what a claim says of a list against the list itself, since the model cannot compare or count.
+
+use super::query::Query;
+use super::table::{Class, Table};
+use crate::text::words::WordSet;
+
+static EVERY: WordSet = WordSet::new("all every each");
+static HIGH: WordSet = WordSet::new("high highs highest peak peaks peaked peaking maximum max up");
+static LOW: WordSet = WordSet::new("low lows lowest minimum min cheapest");
+static RANGE: WordSet =
+    WordSet::new("range ranges ranged ranging between varies vary varied varying");
+static ROUGHLY: WordSet =
+    WordSet::new("about around approximately roughly near nearly nearing generally");
+
+/// What the list shows, if it does not fit `query`, which is all or part of `whole`.
+pub(super) fn misfit(table: &Table<'_>, query: &Query, whole: &Query) -> Option<String> {
+    if query.denies() {
+        return None;
+    }
+    let all = Vec::from_iter(0..table.rows);
+    let groups = table
+        .groups(query)
+        .or_else(|| table.groups(whole))
+        .map(|(_, groups)| groups)
+        .unwrap_or_default();
+    let mut scopes: Vec<&[usize]> = groups.iter().map(|group| group.rows.as_slice()).collect();
+    if table.groups(query).is_none() || query.is_sweeping() {
+        scopes.push(&all);
+    }
+    extremes(table, &scopes, query, whole)
+        .or_else(|| pairings(table, query))
+        .or_else(|| exception(table, &scopes, query))
+}
+
+/// A figure given as the greatest or least of a column must be that.
+fn extremes(
+    table: &Table<'_>,
+    scopes: &[&[usize]],
+    query: &Query,
+    whole: &Query,
+) -> Option<String> {
+    let columns = Some(table.measures(query))
+        .filter(|c| !c.is_empty())
+        .unwrap_or_else(|| table.measures(whole));
+    let ranges: Vec<_> = columns
+        .iter()
+        .flat_map(|c| scopes.iter().filter_map(move |rows| Some((c, c.range(rows)?))))
+        .collect();
+    let &(column, (low, high)) = ranges.first()?;
+    let figures = query.figures();
+
+    let mut upper = None;
+    for (n, &(at, figure)) in figures.iter().enumerate() {
+        let next = figures.get(n + 1).filter(|(next, _)| next - at <= 7);
+        let is_high = match (upper.take(), next) {
+            (Some(is_high), _) => is_high,
+            (None, Some((_, other))) if query.follows(at, 7, &RANGE) => {
+                upper = Some(other.value > figure.value);
+                other.value < figure.value
+            }
+            _ if query.follows(at, 4, &LOW) => false,
+            _ if query.follows(at, 4, &HIGH) => true,
+            _ => continue,
+        };
+        let fits = ranges.iter().any(|&(_, (low, high))| {
+            let slack = if query.follows(at, 8, &ROUGHLY) { (high - low) / 10.0 } else { 0.0 };
+            (figure.value - if is_high { high } else { low }).abs() < figure.step + slack
+        });
+        if !fits {
+            return Some(format!("the {} ranges from {low} to {high}", column.label.join(" ")));
+        }
+    }
+    None
+}
+
+/// What is said of all the rows must be so of each.
+fn exception(table: &Table<'_>, scopes: &[&[usize]], query: &Query) -> Option<String> {
+    query.tokens.iter().take(3).find(|token| EVERY.has(&token.text))?;
+    table.columns.iter().find_map(|column| {
+        let mut named = column.named(query);
+        named.retain(|class| {
+            !query.is_proper(&class.words) && !class.value.contains(char::is_numeric)
+        });
+        let covers = |rows: &&[usize]| {
+            named.iter().map(|class| class.count(rows)).sum::<usize>() >= rows.len()
+        };
+        let first = named.first().filter(|_| !scopes.iter().any(covers))?;
+        Some(format!("not every record has {:?}", first.value))
+    })
+}
+
+/// What a clause names by a proper noun or an identifier must share a row with what else it names.
+fn pairings(table: &Table<'_>, query: &Query) -> Option<String> {
+    let mut named: Vec<_> = table.columns.iter().map(|column| column.named(query)).collect();
+    // The ends of a journey are in no one leg of it.
+    named.iter_mut().for_each(|named| named.retain(|class| !table.around.contains(&class.value)));
+    // A name may be in several columns, as one person is both a sender and a receiver.
+    let rows = |class: &Class<'_>| {
+        let same = named.iter().flatten().filter(|other| other.value == class.value);
+        let mut rows: Vec<_> = same.flat_map(|other| other.rows.iter().copied()).collect();
+        rows.sort_unstable();
+        rows
+    };
+
+    for class in named
+        .iter()
+        .flatten()
+        .filter(|class| class.value.contains(char::is_numeric) || query.is_proper(&class.words))
+    {
+        let ours = rows(class);
+        for others in named.iter().filter(|others| others.iter().all(|o| o.value != class.value)) {
+            let is_peer = |other: &&Class<'_>| {
+                named
+                    .iter()
+                    .any(|c| [class, other].iter().all(|x| c.iter().any(|y| y.value == x.value)))
+            };
+            let Some(first) = others.first().filter(|_| !others.iter().any(is_peer)) else {
+                continue;
+            };
+            // "J. Smith" and "Jo Smith" may be one person.
+            let meets = |other: &&Class<'_>| {
+                (other.words.last() == class.words.last() && !class.words.is_empty())
+                    || class.count(&rows(other)) + other.count(&ours) > 0
+            };
+            if !others.iter().any(meets) {
+                return Some(format!("no record has both {:?} and {:?}", class.value, first.value));
+            }
+        }
+    }
+    None
+}
