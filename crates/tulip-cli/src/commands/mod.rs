@@ -4,6 +4,7 @@ pub(crate) mod approvals;
 mod audit;
 mod causal;
 mod completions;
+mod ground;
 mod gsar;
 mod mcp;
 mod policy;
@@ -22,6 +23,10 @@ pub(crate) enum Command {
     Approvals(approvals::Args),
     /// Verify, read, anchor and export audit trails, and manage their keys
     Audit(audit::Args),
+    /// Mark each claim of an answer as grounded in the evidence, or not
+    Ground(ground::Args),
+    /// Measure a judge on labelled claims, or fit its cuts to them
+    Judge(ground::judge::Args),
     /// Score partitions of claims
     Gsar(gsar::Args),
     /// Sort events into root causes and symptoms
@@ -46,6 +51,8 @@ impl Command {
             Self::Policy(args) => args.run(cx),
             Self::Approvals(args) => args.run(cx),
             Self::Audit(args) => args.run(cx),
+            Self::Ground(args) => args.run(cx),
+            Self::Judge(args) => args.run(cx),
             Self::Gsar(args) => args.run(cx),
             Self::Causal(args) => args.run(cx),
             Self::Mcp(args) => args.run(cx),

@@ -9,6 +9,7 @@
 mod approvals;
 mod audit;
 mod command;
+mod ground;
 mod inbox;
 mod mcp;
 mod policy;
