@@ -28,7 +28,7 @@ pub(super) fn misfit(table: &Table<'_>, query: &Query, whole: &Query) -> Option<
         scopes.push(&all);
     }
     extremes(table, &scopes, query, whole)
-        .or_else(|| pairings(table, query))
+        .or_else(|| statements(&query.text).find_map(|it| pairings(table, &Query::new(it))))
         .or_else(|| exception(table, &scopes, query))
 }
 
@@ -86,6 +86,18 @@ fn exception(table: &Table<'_>, scopes: &[&[usize]], query: &Query) -> Option<St
         };
         let first = named.first().filter(|_| !scopes.iter().any(covers))?;
         Some(format!("not every record has {:?}", first.value))
+    })
+}
+
+/// The stretches of a clause that may each be about another row, however short they are.
+fn statements(text: &str) -> impl Iterator<Item = &str> {
+    let has_verb =
+        |text: &str| [" is ", " are ", " was ", " has "].iter().any(|it| text.contains(it));
+    let contrasts =
+        text.split(" while ").flat_map(|it| it.split(" whereas ")).flat_map(|it| it.split(" but "));
+    contrasts.flat_map(|it| it.split(';')).flat_map(move |it| match it.split_once(" and ") {
+        Some((first, rest)) if has_verb(first) && has_verb(rest) => vec![first, rest],
+        _ => vec![it],
     })
 }
 

@@ -133,9 +133,13 @@ fn what_the_records_disprove_is_refused_whatever_the_model_says() {
             "{judged:?}"
         );
     }
-    for claim in
-        ["web-02 is degraded.", "All of the hosts in Dublin are healthy.", "CPU peaks at 97."]
-    {
+    for claim in [
+        "web-02 is degraded.",
+        "web-01 is healthy, while web-03 is in Dublin.",
+        "web-01 is healthy and web-03 is in Dublin.",
+        "All of the hosts in Dublin are healthy.",
+        "CPU peaks at 97.",
+    ] {
         assert_eq!(
             judge(|_| ENTAILED, claim, &output(HOSTS)).0.verdict,
             Bucket::Grounded,
