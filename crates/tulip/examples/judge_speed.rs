@@ -19,8 +19,8 @@ fn hosts(bytes: usize) -> String {
     let host = |n: usize| {
         json!({
             "host": format!("web-{n}"),
-            "region": (["Paris", "Dublin", "Frankfurt"][n % 3]),
-            "owner": (["Priya", "Marco", "Sofia", "Lena"][n % 4]),
+            "region": (["Paris", "Dublin", "Frankfurt"].get(n % 3)),
+            "owner": (["Priya", "Marco", "Sofia", "Lena"].get(n % 4)),
             "status": if n == 17 { "degraded" } else { "healthy" },
             "cpu": if n == 17 { 97 } else { n * 7 % 50 },
             "last_alert": if n == 17 { "disk nearly full" } else { "none this week" },

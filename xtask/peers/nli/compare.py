@@ -8,6 +8,9 @@ its evidence that share most words with it. Both sides use one thread, and are t
 time of their process, without loading. It needs Linux.
 """
 
+# PyTorch is installed only to run this: pip install torch transformers
+# mypy: disable-error-code="import-not-found"
+
 import argparse
 import json
 import os

@@ -3,6 +3,9 @@
 python reference.py crates/tulip-nli/tests/fixtures
 """
 
+# PyTorch is installed only to run this: pip install torch transformers
+# mypy: disable-error-code="import-not-found"
+
 import json
 import string
 import sys
