@@ -5,7 +5,7 @@ use rten_gemm::{
 };
 use rten_simd::{Isa, SimdOp};
 use rten_tensor::NdTensorView;
-use rten_vecmath::{MinMax, Quantize};
+use rten_vecmath::MinMax;
 
 use super::weights::Weights;
 use crate::{NliError, Precision};
@@ -63,15 +63,16 @@ impl Linear {
                 // Without VNNI, x86 adds pairs of products in 16 bits, so it needs a spare bit.
                 let top = if BYTES.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
                 let (mut bytes, mut scales) = (Vec::with_capacity(floats.len()), Vec::new());
-                let mut row = Vec::with_capacity(inputs);
+
                 for floats in floats.chunks_mut(inputs) {
                     let gain = Spread(floats).dispatch();
                     let (low, high) = MinMax::new(floats).dispatch();
                     let scale = high.max(-low).max(1e-12) / top;
-                    let row = quantize(floats, scale, 128, &mut row);
-                    bytes.extend(row.iter().map(|byte| (byte ^ 128).cast_signed()));
+                    Round { floats, scale, zero: 128, bytes: &mut bytes }.dispatch();
                     scales.push(scale / gain);
                 }
+                let bytes: Vec<_> =
+                    bytes.into_iter().map(|byte| (byte ^ 128).cast_signed()).collect();
                 let bytes = matrix(&bytes, [outputs, inputs], inputs)?;
                 Packed::Bytes(BYTES.with(|gemm| gemm.prepack_b(bytes.transposed())), scales)
             }
@@ -94,8 +95,7 @@ impl Linear {
                 Ok(y)
             }
             Packed::Bytes(weights, weight_scales) => {
-                let (mut bytes, mut row) =
-                    (Vec::with_capacity(x.len()), Vec::with_capacity(inputs));
+                let mut bytes = Vec::with_capacity(x.len());
                 let (mut scales, mut zeros) = (Vec::new(), Vec::new());
                 let mut spread = vec![0.0; inputs];
                 for x in x.chunks(inputs) {
@@ -105,7 +105,7 @@ impl Linear {
                     let (low, high) = MinMax::new(x).dispatch();
                     let scale = (high.max(0.0) - low.min(0.0)).max(1e-12) / 255.0;
                     let zero = (-low.min(0.0) / scale).round() as u8;
-                    bytes.extend_from_slice(quantize(x, scale, zero, &mut row));
+                    Round { floats: x, scale, zero, bytes: &mut bytes }.dispatch();
                     scales.push(scale);
                     zeros.push(zero);
                 }
@@ -129,10 +129,30 @@ impl Linear {
     }
 }
 
-/// `buffer` is empty, with room for exactly `floats`.
-fn quantize<'a>(floats: &[f32], scale: f32, zero: u8, buffer: &'a mut Vec<u8>) -> &'a [u8] {
-    Quantize::new(floats, &mut buffer.spare_capacity_mut()[..floats.len()], 1.0 / scale, zero)
-        .dispatch()
+/// Rounds floats to bytes. `rten_vecmath::Quantize` does the same, but in some builds it is not
+/// inlined, and then takes a fifth of the model's time.
+struct Round<'a> {
+    floats: &'a [f32],
+    scale: f32,
+    zero: u8,
+    bytes: &'a mut Vec<u8>,
+}
+
+impl SimdOp for Round<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) {
+        /// Adding this leaves the nearest integer in a float's low bits.
+        const SHIFT: f32 = 12_582_912.0;
+        let (factor, start) = (1.0 / self.scale, self.bytes.len());
+        let offset = i32::from(self.zero) - SHIFT.to_bits().cast_signed();
+        self.bytes.resize(start + self.floats.len(), 0);
+        for (byte, float) in self.bytes[start..].iter_mut().zip(self.floats) {
+            let bits = (float * factor + SHIFT).to_bits().cast_signed();
+            *byte = bits.wrapping_add(offset).clamp(0, 255) as u8;
+        }
+    }
 }
 
 /// A Walsh–Hadamard transform across a row's groups of 16, which shares a few outlying features
