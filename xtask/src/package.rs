@@ -49,7 +49,8 @@ pub(crate) fn features() -> Result<()> {
 pub(crate) fn run() -> Result<()> {
     let Metadata { packages, workspace_root: root, target_directory: target } = workspace()?;
     // They are compiled below, as their users would compile them.
-    output(cargo().args(["package", "--workspace", "--allow-dirty", "--no-verify"]))?;
+    let names = packages.iter().flat_map(|package| ["--package", &package.name]);
+    output(cargo().args(["package", "--allow-dirty", "--no-verify"]).args(names))?;
 
     let outside = tempfile::tempdir()?;
     let mut patches = String::from("[patch.crates-io]\n");

@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use tulip_core::group_commit::Batched;
 use tulip_core::store::{Change, Durability, Record, StoreError, Version, Write};
 
-use super::schema::without_waiting;
+use super::schema::{PAGE_BYTES, without_waiting};
 use crate::job::{Answer, Job, unavailable};
 
 pub(super) struct Database {
@@ -16,8 +16,8 @@ pub(super) struct Database {
 }
 
 /// Copying the log syncs, so it is done on the store's thread before SQLite would do it anywhere.
-const CHECKPOINT_PAGES: usize = 2000;
-const QUICK_PAGES: usize = 32;
+const CHECKPOINT_PAGES: usize = 8000;
+const QUICK_PAGES: usize = 128;
 
 impl Batched for Database {
     type Job = Job;
@@ -52,7 +52,7 @@ impl Batched for Database {
 /// About how many pages some writes add to the log.
 fn pages(writes: &[Write]) -> usize {
     let pages = writes.iter().map(|write| match &write.change {
-        Change::Put(_, value) => 2 + value.len() / 4096,
+        Change::Put(_, value) => 2 + value.len() / usize::from(PAGE_BYTES),
         Change::Delete => 2,
         Change::Check => 0,
     });

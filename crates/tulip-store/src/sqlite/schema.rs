@@ -15,6 +15,10 @@ const FORMAT: u32 = 1;
 /// "Tlip", kept in `application_id`, so that another program's database is never written to.
 const APPLICATION: u32 = 0x546c_6970;
 
+/// Keys are digests, so each write dirties pages of its own, and small ones make a commit cheaper.
+/// It applies only to a new database.
+pub(super) const PAGE_BYTES: u16 = 1024;
+
 const TABLES: &str = "
     CREATE TABLE meta (id BLOB NOT NULL, syncs INTEGER NOT NULL) STRICT;
     CREATE TABLE records (
@@ -40,6 +44,7 @@ pub(super) fn open(path: &Path) -> Result<(Connection, StoreId), StoreError> {
     create_private(&file).map_err(|error| unavailable(&error))?;
     let mut connection = Connection::open(&file).map_err(failed)?;
     connection.busy_handler(Some(wait_for_lock)).map_err(failed)?;
+    connection.pragma_update(None, "page_size", PAGE_BYTES).map_err(failed)?;
     match create_if_empty(&mut connection).map_err(failed)? {
         (APPLICATION, found) if found > FORMAT => {
             Err(StoreError::NewerFormat { what: what(), found, known: FORMAT })
@@ -93,7 +98,7 @@ fn configure(connection: &Connection) -> rusqlite::Result<StoreId> {
     // On macOS a plain sync stops at the drive's cache.
     connection.pragma_update(None, "fullfsync", true)?;
     // Only for processes too short-lived to reach a checkpoint of their own.
-    connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
+    connection.pragma_update(None, "wal_autocheckpoint", 32_000)?;
     let id: [u8; 32] = connection.query_one("SELECT id FROM meta", [], |row| row.get(0))?;
     Ok(StoreId(id.into()))
 }
