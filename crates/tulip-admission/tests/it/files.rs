@@ -292,7 +292,8 @@ fn a_misspelt_secret_is_an_error_because_its_argument_would_be_shown() {
         let policy = format!("[actions.refund]\nsecret = {names}").parse::<ControlPolicy>();
         policy.unwrap().check_tools(&tools()).map_err(|error| error.to_string())
     };
-    let said = "policy:1: [actions.refund] hides `ordr`, which is no argument; did you mean `order`?";
+    let said =
+        "policy:1: [actions.refund] hides `ordr`, which is no argument; did you mean `order`?";
     assert_eq!(check("['ordr']"), Err(said.into()));
     assert_eq!(check("['Order', 'orders', 'sku', 'some_fact']"), Ok(vec![]));
 }

@@ -17,8 +17,8 @@ mod gateway;
 mod grounding;
 mod hostile_input;
 mod judge_llama;
-mod samples;
 mod provenance;
+mod samples;
 #[path = "../../../../xtask/src/testbed.rs"]
 #[allow(dead_code, unreachable_pub, reason = "it is shared with other tests")]
 mod testbed;

@@ -21,7 +21,9 @@ async def client(era: str, calls: str, command: str, *args: str) -> None:
     server = StdioServerParameters(command=command, args=list(args))
     reports: list[float] = []
 
-    async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+    async def on_progress(
+        progress: float, total: float | None, message: str | None
+    ) -> None:
         reports.append(progress)
 
     async with Client(server, mode=era) as session:
