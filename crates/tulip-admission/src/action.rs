@@ -245,7 +245,8 @@ impl Action {
             .json(self.args.as_value())
             .number(self.blast_radius)
             .text(self.asset.as_deref().unwrap_or_default());
-        for label in self.labels.iter() {
+        // Relabelling in the policy must not shake off a rejection, a doubt or a `once` key.
+        for label in self.labels.iter().filter(|label| !self.policy_labels.contains(label)) {
             digest = digest.text(label);
         }
         digest.finish()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pollster::block_on;
 use serde_json::json;
-use tulip_admission::{AdmissionError, ApprovalError, Approvals, HoldStatus, Rule};
+use tulip_admission::{AdmissionError, ApprovalError, Approvals, Classification, HoldStatus, Rule};
 
 use crate::{World, only, refund};
 
@@ -132,6 +132,23 @@ fn g12_a_rejection_stands_until_it_expires_whatever_the_policy_says() {
     assert_eq!(refused.to_string(), "rejected by ann: Wrong customer.");
     world.clock.advance(HOUR);
     assert_eq!(world.admit(&relaxed, refund(5)).unwrap().value, 1);
+}
+
+#[test]
+fn g12_relabelling_in_the_policy_shakes_off_no_rejection_doubt_or_once_key() {
+    let world = World::new();
+    let large = Rule::hold("large").label("payment").when(|it| Ok(it.arg::<u32>("amount")? > 100));
+    let rules = only(Rule::allow("all")).rule(large);
+    let labelled =
+        world.gate(rules.clone().classify(Classification::of("refund").label("payment")));
+    block_on(world.person("ann").reject(&world.held(&labelled, refund(500)).id, "No.")).unwrap();
+    labelled.admit_sync::<()>(refund(1), |_| Err("reply lost".into())).unwrap_err();
+    world.admit(&labelled, refund(2).once(2)).unwrap();
+
+    let unlabelled = world.gate(rules);
+    assert!(matches!(world.admit(&unlabelled, refund(500)), Err(AdmissionError::Rejected(_))));
+    assert!(matches!(world.admit(&unlabelled, refund(1)), Err(AdmissionError::InDoubt(_))));
+    assert!(world.admit(&unlabelled, refund(2).once(2)).unwrap().replayed);
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! A tool with a gate in front of it.
 
+mod outcome;
+
 use std::fmt;
 use std::future::ready;
 use std::sync::OnceLock;
 
+use outcome::{kept, noted, refusal, refused, replayed};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use tulip_core::tool::{Attempt, Guard, ToolKind};
 use tulip_core::{
     Arguments, BoxFuture, CallError, Digest, InvalidArguments, Outcome, Tool, ToolContext,
@@ -14,7 +15,7 @@ use tulip_core::{
 };
 
 use crate::approval::HoldRecord;
-use crate::claim::{Claim, Done, Ending, Mark};
+use crate::claim::{Claim, Ending, Mark};
 use crate::gate::{Ask, Case, Entry, Redeeming, Ticket};
 use crate::ledger::{MAX_RACES, too_many_races};
 use crate::{Action, AdmissionError, ApprovalError, Gate, HoldStatus, LedgerError, Verdict};
@@ -53,14 +54,6 @@ struct Classified {
     action: Action,
     /// Why it is no valid action: in words for the model, and with no argument in them.
     fault: Option<(String, String)>,
-}
-
-/// The stored result of a tool that gave a verbatim reply too.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Kept<T, V> {
-    output: T,
-    verbatim: V,
 }
 
 impl GatedTool {
@@ -238,11 +231,7 @@ impl GatedTool {
         let outcome = self.tool.call(cx, arguments).await;
         let (reason, is_not_done) = match &outcome {
             Outcome::Done { output, .. } => {
-                let result =
-                    ticket.keeps_result().then(|| match cx.verbatim.and_then(OnceLock::get) {
-                        Some(verbatim) => serde_json::to_string(&Kept { output, verbatim }).ok(),
-                        None => serde_json::to_string(output).ok(),
-                    });
+                let result = ticket.keeps_result().then(|| kept(cx, output));
                 // It happened, whatever becomes of the bookkeeping, which logs its own failure.
                 drop(ticket.finish(Ending::Done(result.flatten())).await);
                 return outcome;
@@ -345,54 +334,4 @@ fn announce(cx: ToolContext<'_>, id: &str) {
     if let Some(slot) = cx.claim {
         slot.get_or_init(|| id.into());
     }
-}
-
-fn replayed(cx: ToolContext<'_>, done: Done) -> Outcome {
-    let result = done.result.and_then(|json| match serde_json::from_str(&json) {
-        Ok(Kept::<Value, _> { output, verbatim }) if json.starts_with('{') => {
-            cx.verbatim.map(|slot| slot.set(verbatim));
-            Some(output)
-        }
-        _ => serde_json::from_str(&json).ok(),
-    });
-    noted(Outcome::confirmed(result), done.note.as_deref())
-}
-
-fn noted(mut outcome: Outcome, first: Option<&str>) -> Outcome {
-    let Some(first) = first else { return outcome };
-    match &mut outcome {
-        Outcome::Done { note: note @ None, .. } => *note = Some(first.into()),
-        Outcome::Done { note: Some(text), .. }
-        | Outcome::Failed { reason: text }
-        | Outcome::Refused { reason: text } => *text = format!("{first} {text}"),
-        _ => {}
-    }
-    outcome
-}
-
-fn refused(why: &str) -> Outcome {
-    Outcome::Refused { reason: format!("This call was not run. {why}") }
-}
-
-/// Words a refusal for the model.
-fn refusal(error: AdmissionError) -> Outcome {
-    refused(&match error {
-        AdmissionError::Held(hold) => {
-            return Outcome::Pending { id: hold.id, reason: hold.decision.reason.to_string() };
-        }
-        AdmissionError::Unavailable(_) | AdmissionError::NoStore { .. } => {
-            return Outcome::Unavailable { reason: error.to_string() };
-        }
-        AdmissionError::Denied(decision) => format!("Policy denies it: {}", decision.reason),
-        AdmissionError::Rejected(_) => format!("It was {error}"),
-        AdmissionError::Running { .. } => "An identical call is still running.".into(),
-        AdmissionError::InDoubt(doubt) => format!(
-            "An identical call ({}) may already have taken effect. A person must find out first.",
-            doubt.id
-        ),
-        AdmissionError::KeyReused => {
-            "It may be done only once, and has already been done with other arguments.".into()
-        }
-        AdmissionError::AlreadyDone | AdmissionError::Failed(_) => error.to_string(),
-    })
 }
