@@ -65,6 +65,7 @@ async fn follow(agent: Agent, input: Input, out: &mut impl Write) -> Result<RunR
         match event? {
             Event::ToolFinished(call, outcome) => {
                 let (what, why) = match outcome {
+                    Outcome::Done { note: Some(note), .. } => ("done", note),
                     Outcome::Done { .. } => ("ran", String::new()),
                     Outcome::Refused { reason } => ("denied", reason),
                     Outcome::Pending { reason, .. } => ("held", reason),
