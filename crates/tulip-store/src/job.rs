@@ -8,7 +8,12 @@ use tulip_core::store::{Durability, Record, StoreError, Write};
 #[derive(Clone)]
 pub(crate) enum Job {
     Get(String),
-    Scan { prefix: String, after: Option<String>, limit: usize },
+    Scan {
+        prefix: String,
+        after: Option<String>,
+        limit: usize,
+    },
+    #[cfg_attr(not(feature = "sqlite"), allow(dead_code, reason = "PostgreSQL always syncs"))]
     Commit(Vec<Write>, Durability),
 }
 
