@@ -9,8 +9,8 @@ use std::time::Duration;
 pub use amount::Amount;
 use serde_json::{Value, json};
 pub(crate) use tally::{Charge, Reservation, Tally};
-use tulip_core::Digest;
 use tulip_core::store::StoreId;
+use tulip_core::{Digest, Timestamp, later};
 
 use crate::policy::{Reading, Ruling, Selector, selector_methods};
 use crate::{Action, RuleError, Verdict};
@@ -123,6 +123,11 @@ impl Charge<'_> {
     /// The amount, in the units that totals are kept in.
     pub(crate) fn units(&self) -> u128 {
         self.amount.0
+    }
+
+    /// Whether a use made `at` that time has left the limit's window by `now`.
+    pub(crate) fn has_left(&self, at: Timestamp, now: Timestamp) -> bool {
+        self.limit.window.is_some_and(|window| later(at, window) <= now)
     }
 
     /// Whether adding it to `total` stays within the limit.

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 use tulip_core::store::{Stored, Version, Write};
-use tulip_core::{Digest, Store, StoreError, Timestamp, later};
+use tulip_core::{Digest, Store, StoreError, Timestamp};
 
 use super::{Amount, Limit};
 
@@ -72,7 +72,7 @@ impl Tally {
         charge: &Charge<'_>,
         now: Timestamp,
     ) -> Result<Self, StoreError> {
-        let has_left = |at| charge.limit.window.is_some_and(|window| later(at, window) <= now);
+        let has_left = |at| charge.has_left(at, now);
         let mut page = 4;
         loop {
             let mut tally = Self::load(store, charge.tally).await?;

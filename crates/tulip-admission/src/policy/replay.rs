@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tulip_core::store::StoreId;
-use tulip_core::{Digest, Timestamp, later};
+use tulip_core::{Digest, Timestamp};
 
 use super::{ControlPolicy, Decision, Judgement, RuleError, Ruling, Verdict};
 use crate::limit::Charge;
@@ -178,8 +178,7 @@ impl<'a> Replay<'a> {
 
 impl Total {
     fn has_room_for(&mut self, charge: &Charge<'_>, now: Timestamp) -> bool {
-        let has_left = |at| charge.limit.window.is_some_and(|window| later(at, window) <= now);
-        while let Some((_, amount)) = self.uses.pop_front_if(|(at, _)| has_left(*at)) {
+        while let Some((_, amount)) = self.uses.pop_front_if(|(at, _)| charge.has_left(*at, now)) {
             (self.sum, self.left) = (self.sum.saturating_sub(amount), self.left + 1);
         }
         charge.fits(self.sum)
