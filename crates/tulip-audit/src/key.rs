@@ -1,9 +1,10 @@
 //! The Ed25519 keys that sign a trail.
 
-use std::io::{self, Write as _};
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::{fmt, fs};
 
 use ed25519_dalek::{Signature, Signer as _, VerifyingKey};
 use serde::{Deserialize, Serialize};
@@ -50,7 +51,7 @@ impl SigningKey {
     /// Reads a key from a file that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, KeyError> {
         let path = path.as_ref();
-        let text = fs::read_to_string(path);
+        let text = File::open(path).and_then(|file| io::read_to_string(file.take(4096)));
         text.map_err(|cause| KeyError::File { path: path.into(), cause })?.parse()
     }
 
@@ -72,7 +73,7 @@ impl SigningKey {
         let path = path.as_ref();
         let save = || {
             let mut file = tempfile::NamedTempFile::new_in(folder_of(path))?;
-            writeln!(file, "{SECRET_PREFIX}{}", const_hex::encode(self.0.as_bytes()))?;
+            writeln!(file, "{}", self.text())?;
             file.as_file().sync_all()?;
             file.persist_noclobber(path)?;
             sync_folder(path)
@@ -83,6 +84,10 @@ impl SigningKey {
     /// The half of the key to give to whoever verifies the trail.
     pub fn public(&self) -> PublicKey {
         PublicKey(self.0.verifying_key().to_bytes())
+    }
+
+    pub(crate) fn text(&self) -> String {
+        format!("{SECRET_PREFIX}{}", const_hex::encode(self.0.as_bytes()))
     }
 
     pub(crate) fn sign(&self, message: &str) -> String {

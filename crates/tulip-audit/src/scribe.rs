@@ -37,13 +37,14 @@ impl Scribe {
     /// Carries on after `last`, which another writer or an earlier process wrote.
     ///
     /// A signer checks the signature there first. Otherwise its next signature would vouch for
-    /// whatever had been put in the trail's place.
+    /// whatever had been put in the trail's place. A handover will not do, because anyone can hand
+    /// a trail of their own over to a public key.
     pub(crate) fn resume(&mut self, header: &Header, last: &Line<'_>) -> Result<(), TrailError> {
         let current = match header.key {
             None => None,
             Some(_) => match Seal::parse(last).filter(|seal| seal.is_valid(last, header.trail)) {
-                Some(seal) => Some(seal.next.unwrap_or(seal.key)),
-                None => return Err(TrailError::Damaged("its last signature is not valid")),
+                Some(seal) if seal.next.is_none() => Some(seal.key),
+                _ => return Err(TrailError::Damaged("its last signature is not valid")),
             },
         };
         let given = self.key.as_ref().map(|key| key.public());

@@ -14,11 +14,12 @@ use tulip_core::{Clock, Durability, Store, StoreError};
 use super::{Medium, Source};
 use crate::format::{Header, Line};
 use crate::scribe::{Entry, Scribe};
-use crate::{Anchor, TrailError};
+use crate::{Anchor, SigningKey, TrailError};
 
 const BATCHES: &str = "trail/";
 /// Holds the trail's first line and its last, so that the end is found in one read.
 const ENDS: &str = "trail-ends";
+const KEY: &str = "trail-key";
 const MAX_COLLISIONS: usize = 1000;
 
 pub(crate) struct StoreMedium {
@@ -88,6 +89,25 @@ impl Medium for StoreMedium {
             let pages = Pages { store: store.clone(), after, page: Cursor::default() };
             Ok(Box::new(BufReader::new(pages)))
         })
+    }
+}
+
+impl SigningKey {
+    /// The key that a store keeps for the trail in it, first making one if there is no trail yet.
+    /// `None` if that trail was started with no key, or with one that is kept elsewhere. Processes
+    /// that race all get the same key. Blocks until the store has answered.
+    ///
+    /// Whoever can read the store can read this key, so it protects only copies of the trail.
+    pub fn kept_in(store: &dyn Store) -> Result<Option<Self>, TrailError> {
+        if block_on(store.get(ENDS))?.is_none() {
+            let write = Write::put(KEY, None, Self::generate().text().into());
+            match block_on(store.commit(vec![write], Durability::Synced)) {
+                Ok(()) | Err(StoreError::Conflict { .. }) => {}
+                Err(other) => return Err(other.into()),
+            }
+        }
+        let key = block_on(store.get(KEY))?.map(|key| String::from_utf8_lossy(&key.value).parse());
+        key.transpose().or(Err(TrailError::Damaged("its stored signing key is unreadable")))
     }
 }
 

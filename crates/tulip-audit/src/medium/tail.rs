@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use tulip_core::group_commit::MAX_BATCH;
 
 use crate::TrailError;
-use crate::format::{self, Header, Line, MAX_LINE, OPENING, SIGNED};
+use crate::format::{self, Header, Line, MAX_LINE, OPENING, SIGNED, Seal};
 use crate::read::Lines;
 
 /// The last record of the last write that was finished.
@@ -44,7 +44,9 @@ impl Tail {
                     *header.insert(Header::parse(lines.next()?.ok_or(TrailError::Empty)?)?)
                 }
             };
-            if header.key.is_none() || line.data_of(SIGNED).is_some() {
+            // A write that hands over to a new key ends with a signature by that key.
+            let ends_write = line.data_of(SIGNED).is_some_and(|seal| !Seal::may_rotate(seal));
+            if header.key.is_none() || ends_write {
                 return Ok(Some(Self { header, last: last.to_vec(), whole, lacks_newline }));
             }
             unsigned += 1;

@@ -5,6 +5,7 @@ use std::fs;
 use pollster::block_on;
 use serde_json::json;
 use tulip_audit::{AuditTrail, Fault, PublicKey, SigningKey, TrailError, Verifier};
+use tulip_core::store::{Durability, MemoryStore, Store, Write};
 
 use crate::{events, fault, fill, rebuild, text};
 
@@ -112,4 +113,48 @@ fn a_key_file_is_private_kept_once_and_never_shown() {
 
     fs::write(&path, format!("\u{feff}{}\r\n", secret.trim())).unwrap();
     assert_eq!(SigningKey::load_or_generate(&path).unwrap().public(), key.public());
+}
+
+#[test]
+fn a_signer_never_vouches_for_a_forgery_that_is_handed_over_to_it() {
+    let (forger, honest) = (SigningKey::generate(), SigningKey::generate());
+    let trail = signed(&forger);
+    block_on(trail.rotate_key(honest.clone())).unwrap();
+    let forged = rebuild(text(&trail).lines().take(9));
+    let open = || AuditTrail::builder().key(honest.clone());
+
+    let store = MemoryStore::new();
+    let ends = [forged.lines().next().unwrap(), forged.lines().last().unwrap()].join("\n");
+    let batch = Write::put(format!("trail/{:020}", 1), None, forged.clone().into());
+    let writes = vec![batch, Write::put("trail-ends", None, ends.into())];
+    block_on(store.commit(writes, Durability::Synced)).unwrap();
+    assert!(matches!(open().in_store(store), Err(TrailError::Damaged(_))));
+
+    // In a file it looks like a rotation that a crash cut short, so the old key still signs.
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("audit.jsonl");
+    fs::write(&path, forged).unwrap();
+    assert!(matches!(open().open(&path), Err(TrailError::WrongKey { .. })));
+    let reopened = AuditTrail::builder().key(forger.clone()).open(&path).unwrap();
+    assert_eq!(reopened.verify().unwrap().keys, [forger.public()]);
+}
+
+#[test]
+fn a_store_makes_one_key_for_a_new_trail_and_none_for_a_trail_that_has_begun() {
+    let kept = |store: &MemoryStore| SigningKey::kept_in(store).unwrap();
+    let store = MemoryStore::new();
+    let key = kept(&store).unwrap();
+    assert_eq!(kept(&store).unwrap().public(), key.public());
+    AuditTrail::builder().key(key.clone()).in_store(store.clone()).unwrap();
+    assert_eq!(kept(&store).unwrap().public(), key.public());
+
+    let store = MemoryStore::new();
+    AuditTrail::builder().key(key).in_store(store.clone()).unwrap();
+    assert!(kept(&store).is_none());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_file_with_no_end_is_refused() {
+    assert!(matches!(SigningKey::load("/dev/zero"), Err(tulip_audit::KeyError::NotSecret)));
 }
