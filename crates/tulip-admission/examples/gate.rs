@@ -1,8 +1,7 @@
 //! The gate alone, around blocking code: no agent, no runtime, no database.
 
 use serde_json::json;
-use tulip_admission::{Action, AdmissionError, ControlPolicy, Gate, Rule};
-use tulip_core::MemoryStore;
+use tulip_admission::{Action, AdmissionError, ControlPolicy, Gate, MemoryStore, Rule};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let over = |bound| move |action: &Action| Ok(action.arg::<u32>("amount")? > bound);

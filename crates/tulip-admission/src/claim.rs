@@ -6,7 +6,7 @@
 //! | `once/DIGEST`, `call/DIGEST` | a [`Mark`] for a `once` key, or for a call in a run | for ever |
 
 use serde::{Deserialize, Serialize};
-use tulip_core::store::{Stored, Version, Versioned, Write};
+use tulip_core::store::{Holder, Stored, Version, Versioned, Write};
 use tulip_core::tool::IdempotencyKey;
 use tulip_core::{Arguments, Digest, Durability, StoreError, Timestamp};
 
@@ -43,6 +43,9 @@ pub(crate) struct Claim {
     pub(crate) started: Timestamp,
     /// Until then it counts as running. Its passing starts nothing.
     pub(crate) lease: Timestamp,
+    /// Who runs it. Once they are gone it is in doubt, however long its lease.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) holder: Option<Holder>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) doubt: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -103,10 +106,21 @@ impl Claim {
     }
 
     /// The doubt about it, unless it still counts as running.
-    pub(crate) fn doubt(&self, now: Timestamp) -> Option<Doubt> {
-        let lapsed = || "it did not report back before its lease ran out".into();
-        let reason = self.doubt.clone().or_else(|| (self.lease <= now).then(lapsed))?;
-        Some(self.doubt_because(reason))
+    pub(crate) fn doubt(&self, ledger: &Ledger) -> Option<Doubt> {
+        let reason = match &self.doubt {
+            Some(reason) => reason,
+            None if self.holder.is_some_and(|holder| ledger.store.is_gone(holder)) => {
+                "its process ended before it reported back"
+            }
+            None if self.is_leased(ledger) => return None,
+            None => "it did not report back before its lease ran out",
+        };
+        Some(self.doubt_because(reason.into()))
+    }
+
+    /// Whether it has not reported back, and its time to do so is not up.
+    pub(crate) fn is_leased(&self, ledger: &Ledger) -> bool {
+        self.doubt.is_none() && ledger.clock.now() < self.lease
     }
 
     pub(crate) fn doubt_because(&self, reason: String) -> Doubt {
@@ -115,8 +129,8 @@ impl Claim {
     }
 
     /// Why an identical action cannot run while this claim stands.
-    pub(crate) fn refusal(&self, now: Timestamp) -> AdmissionError {
-        match self.doubt(now) {
+    pub(crate) fn refusal(&self, ledger: &Ledger) -> AdmissionError {
+        match self.doubt(ledger) {
             Some(doubt) => AdmissionError::InDoubt(Box::new(doubt)),
             None => AdmissionError::Running { id: self.id.clone() },
         }

@@ -5,8 +5,7 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use tulip_admission::{Action, AdmissionError, ControlPolicy, Gate, Rule};
-//! use tulip_core::MemoryStore;
+//! use tulip_admission::{Action, AdmissionError, ControlPolicy, Gate, MemoryStore, Rule};
 //!
 //! # pollster::block_on(async {
 //! let policy = ControlPolicy::builder()
@@ -64,4 +63,8 @@ pub use policy::{
 #[cfg(feature = "policy-file")]
 pub use policy::{LoadError, Problem};
 pub use tool::{GatedTool, gate_tool};
-pub use tulip_core::{CallError, Resolution};
+pub use tulip_core::tool::IdempotencyKey;
+pub use tulip_core::{
+    Arguments, CallError, Evidence, InvalidArguments, ManualClock, MemoryStore, Resolution, Source,
+    StoreError, Timestamp,
+};

@@ -12,8 +12,7 @@ use crate::{Action, RuleError};
 ///
 /// ```
 /// use serde_json::json;
-/// use tulip_admission::{Action, ControlPolicy, Rule, Verdict};
-/// use tulip_core::{Evidence, Source};
+/// use tulip_admission::{Action, ControlPolicy, Evidence, Rule, Source, Verdict};
 ///
 /// let known = Rule::allow("known-accounts")
 ///     .when(|action| action.from_tool(action.arg::<String>("account")?, "get_customer"));

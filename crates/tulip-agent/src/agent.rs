@@ -1,5 +1,6 @@
 //! The ways into the loop.
 
+use std::any::TypeId;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
@@ -30,7 +31,7 @@ pub(crate) struct Config {
     pub(crate) specs: Vec<ToolSpec>,
     pub(crate) tools: HashMap<String, Box<dyn Tool>>,
     pub(crate) stops: Vec<Box<dyn Termination>>,
-    pub(crate) reviewers: Vec<Box<dyn Reviewer>>,
+    pub(crate) reviewers: Vec<(TypeId, Box<dyn Reviewer>)>,
     pub(crate) reflexion: bool,
     pub(crate) output: Option<Output>,
     pub(crate) max_result_bytes: usize,

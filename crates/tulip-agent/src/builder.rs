@@ -1,5 +1,6 @@
 //! Sets up an agent, and refuses one that is unsafe to run.
 
+use std::any::TypeId;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
@@ -117,8 +118,14 @@ impl AgentBuilder {
     }
 
     /// Has each final answer checked before it ships. Given several, each must accept it, in order.
-    pub fn reviewer(mut self, reviewer: impl Reviewer) -> Self {
-        self.config.reviewers.push(Box::new(reviewer));
+    pub fn reviewer<R: Reviewer>(mut self, reviewer: R) -> Self {
+        self.config.reviewers.push((TypeId::of::<R>(), Box::new(reviewer)));
+        self
+    }
+
+    /// Takes away the reviewers of this type, for an extension that switches its own on and off.
+    pub fn without_reviewer<R: Reviewer>(mut self) -> Self {
+        self.config.reviewers.retain(|(kind, _)| *kind != TypeId::of::<R>());
         self
     }
 
@@ -144,7 +151,8 @@ impl AgentBuilder {
     }
 
     /// Sets how long after a worker dies its run can be taken over. A live worker renews this by
-    /// itself. Without this, 30 seconds.
+    /// itself. Without this, 30 seconds. On SQLite a death is seen at once, so this bounds only
+    /// the wait for a worker that has stalled.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.lease = lease;
         self

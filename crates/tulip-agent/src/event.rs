@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use futures_core::Stream;
+use futures_util::Stream;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tulip_core::model::ToolCall;

@@ -15,6 +15,8 @@ use crate::{
     GroundingEvent, PendingCall, PendingKind, Progress, ReflectEvent, RunResult, RunStatus,
 };
 
+/// Termination is checked only between replies, so the work of one reply needs a bound too.
+const MAX_CALLS: usize = 1024;
 const NO_CALLS: &str = "no tool may be called now, so give your answer";
 
 #[derive(Default)]
@@ -171,6 +173,9 @@ impl State {
         let stop = |reason| Next::Rest(RunStatus::Stopped { reason });
         let (next, veto) = match finish {
             Finish::Complete if !has_calls => (Next::Review, ""),
+            Finish::Complete if self.unanswered > MAX_CALLS => {
+                (Next::Ask, "a reply may make at most 1,024 calls")
+            }
             Finish::Complete if !self.prompt.is_rewriting => return self.next = Next::Calls,
             Finish::Complete => (Next::Ask, NO_CALLS),
             // That is how a client reports a server that ignored the ban on calls.

@@ -39,4 +39,5 @@ pub use error::{Fault, TrailError};
 pub use key::{KeyError, PublicKey, SigningKey};
 pub use read::{Record, Records};
 pub use trail::{AuditTrail, TrailBuilder};
+pub use tulip_core::AuditError;
 pub use verify::{Verified, Verifier};

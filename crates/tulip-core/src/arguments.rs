@@ -36,7 +36,7 @@ impl InvalidArguments {
 }
 
 impl Arguments {
-    /// The longest text that [`parse`](Self::parse) accepts: 8 MiB.
+    /// The most text that arguments may hold: 8 MiB.
     pub const MAX_BYTES: usize = 8 << 20;
     /// The deepest nesting of objects and arrays that is accepted.
     pub const MAX_DEPTH: usize = 64;
@@ -45,7 +45,7 @@ impl Arguments {
     /// an integer beyond 64 bits. Nothing is repaired or rounded.
     pub fn parse(text: &str) -> Result<Self, InvalidArguments> {
         if text.len() > Self::MAX_BYTES {
-            return Err(InvalidArguments::new("they are larger than 8 MiB"));
+            return Err(InvalidArguments::new(TOO_LARGE));
         }
         let value: Value = serde_json::from_str(text)
             .map_err(|error| InvalidArguments(format!("not a whole JSON object ({error})")))?;
@@ -64,7 +64,7 @@ impl Arguments {
     /// Takes JSON that something else has parsed. A float from 2⁵³ up is refused, because it may
     /// have been written as an integer and rounded.
     pub fn from_parsed(value: Value) -> Result<Self, InvalidArguments> {
-        let arguments = Self::try_from(value)?;
+        let arguments = Self::bounded(value)?;
         if may_be_rounded(&arguments.0) {
             Err(InvalidArguments::new(ROUNDED))
         } else {
@@ -74,7 +74,7 @@ impl Arguments {
 
     /// Serialises a struct or a map.
     pub fn new(value: &(impl Serialize + ?Sized)) -> Result<Self, InvalidArguments> {
-        serde_json::to_value(value).map_err(InvalidArguments::new)?.try_into()
+        Self::bounded(serde_json::to_value(value).map_err(InvalidArguments::new)?)
     }
 
     /// The arguments as a typed struct.
@@ -96,6 +96,29 @@ impl Arguments {
     pub fn as_value(&self) -> &Value {
         &self.0
     }
+
+    fn bounded(value: Value) -> Result<Self, InvalidArguments> {
+        match Self::measured(value)? {
+            (_, bytes) if bytes > Self::MAX_BYTES => Err(InvalidArguments::new(TOO_LARGE)),
+            (arguments, _) => Ok(arguments),
+        }
+    }
+
+    /// The arguments, and the least that they take up as JSON.
+    fn measured(mut value: Value) -> Result<(Self, usize), InvalidArguments> {
+        let found = match value {
+            Value::Object(_) => {
+                let bytes = normalise(&mut value, 0)?;
+                return Ok((Self(Arc::new(value)), bytes));
+            }
+            Value::Null => "null",
+            Value::Bool(_) => "a boolean",
+            Value::Number(_) => "a number",
+            Value::String(_) => "a string",
+            Value::Array(_) => "an array",
+        };
+        Err(InvalidArguments(format!("expected a JSON object, found {found}")))
+    }
 }
 
 impl Default for Arguments {
@@ -109,19 +132,9 @@ impl Default for Arguments {
 impl TryFrom<Value> for Arguments {
     type Error = InvalidArguments;
 
-    fn try_from(mut value: Value) -> Result<Self, Self::Error> {
-        let found = match value {
-            Value::Object(_) => {
-                normalise(&mut value, 0)?;
-                return Ok(Self(Arc::new(value)));
-            }
-            Value::Null => "null",
-            Value::Bool(_) => "a boolean",
-            Value::Number(_) => "a number",
-            Value::String(_) => "a string",
-            Value::Array(_) => "an array",
-        };
-        Err(InvalidArguments(format!("expected a JSON object, found {found}")))
+    /// Takes an object of any size, because redacting arguments can make them larger.
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        Ok(Self::measured(value)?.0)
     }
 }
 
@@ -133,6 +146,7 @@ impl fmt::Debug for Arguments {
 
 /// From here up a float may be a rounded integer, and must not pass for an exact one.
 const EXACT: f64 = (1_u64 << 53) as f64;
+const TOO_LARGE: &str = "they are larger than 8 MiB";
 const ROUNDED: &str =
     "a number is too large to be kept exactly; write an integer that fits in 64 bits, or a string";
 
@@ -155,20 +169,23 @@ fn outside_strings(json: &str) -> impl Iterator<Item = &str> {
     json.split(is_apart).filter(|word| !word.is_empty())
 }
 
-fn normalise(value: &mut Value, depth: usize) -> Result<(), InvalidArguments> {
+/// Makes whole numbers integers, and gives the least that the value takes up as JSON.
+fn normalise(value: &mut Value, depth: usize) -> Result<usize, InvalidArguments> {
+    let member = |key: usize, value| normalise(value, depth + 1).map(|bytes| key + bytes + 1);
     match value {
         Value::Array(_) | Value::Object(_) if depth == Arguments::MAX_DEPTH => {
             Err(InvalidArguments::new("they are nested more than 64 deep"))
         }
-        Value::Array(items) => items.iter_mut().try_for_each(|v| normalise(v, depth + 1)),
-        Value::Object(map) => map.values_mut().try_for_each(|v| normalise(v, depth + 1)),
+        Value::Array(items) => items.iter_mut().map(|item| member(0, item)).sum(),
+        Value::Object(map) => map.iter_mut().map(|(key, value)| member(key.len(), value)).sum(),
+        Value::String(text) => Ok(text.len()),
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number.as_f64().filter(|f| f.fract() == 0.0 && f.abs() < EXACT) {
                 *number = (whole as i64).into();
             }
-            Ok(())
+            Ok(1)
         }
-        _ => Ok(()),
+        _ => Ok(1),
     }
 }
 

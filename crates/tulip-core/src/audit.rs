@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::redact::Secrets;
 use crate::{BoxFuture, Durability};
@@ -42,12 +43,20 @@ impl AuditEvent {
     /// The most that an event's name and data may take up: 16 MiB.
     pub const MAX_BYTES: usize = 16 << 20;
 
+    /// The longest name, in bytes.
+    const MAX_NAME: usize = 256;
+    /// Readers of JSON give up at 128 levels, and a record that they cannot read stops them there.
+    const MAX_DEPTH: usize = 100;
+
     /// An event whose data has had its [secrets](crate::redact) replaced.
     pub fn new(
         name: impl Into<Cow<'static, str>>,
         data: &(impl Serialize + ?Sized),
     ) -> Result<Self, AuditError> {
         let data = serde_json::to_value(data).map_err(AuditError::new)?;
+        if is_deeper(&data, Self::MAX_DEPTH) {
+            return Err(AuditError::new("the event is nested more than 100 deep"));
+        }
         Self::already_redacted(name, &Secrets::default().redact(&data))
     }
 
@@ -57,6 +66,9 @@ impl AuditEvent {
         data: &(impl Serialize + ?Sized),
     ) -> Result<Self, AuditError> {
         let name = name.into();
+        if name.len() > Self::MAX_NAME {
+            return Err(AuditError::new("the event's name is longer than 256 bytes"));
+        }
         let mut bytes = Vec::with_capacity(512);
         serde_json::to_writer(&mut bytes, data).map_err(AuditError::new)?;
         if name.len() + bytes.len() > Self::MAX_BYTES {
@@ -78,6 +90,15 @@ impl AuditEvent {
     /// The data, as JSON with no line break in it.
     pub fn data(&self) -> &str {
         &self.data
+    }
+}
+
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(_) | Value::Object(_) if levels == 0 => true,
+        Value::Array(items) => items.iter().any(|item| is_deeper(item, levels - 1)),
+        Value::Object(members) => members.values().any(|member| is_deeper(member, levels - 1)),
+        _ => false,
     }
 }
 

@@ -7,6 +7,7 @@
 //! `authorization`, `credential`, `cookie`, `cvv`, `cvc`. A number of `tokens` is not secret.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,15 +33,21 @@ const ENDINGS: [&[u8]; 13] = [
 
 /// The keys whose values are secret: those that look it, and any that were marked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Secrets {
-    marked: Vec<String>,
+#[serde(from = "Vec<String>")]
+pub struct Secrets(BTreeSet<String>);
+
+impl From<Vec<String>> for Secrets {
+    fn from(keys: Vec<String>) -> Self {
+        let mut secrets = Self::default();
+        keys.iter().for_each(|key| secrets.mark(key));
+        secrets
+    }
 }
 
 impl Secrets {
     /// Treats values under this key as secret too.
     pub fn mark(&mut self, key: &str) {
-        self.marked.push(key.into());
+        self.0.extend(String::from_utf8(letters(key).collect()));
     }
 
     /// `value` with each secret replaced by [`REDACTED`], and borrowed if it holds none.
@@ -48,8 +55,7 @@ impl Secrets {
     /// Other fields are left as they are, even where they repeat a secret. Otherwise a model could
     /// hide any argument from an approver by also passing it as a password.
     pub fn redact<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
-        let found = self.find(value);
-        if found.is_empty() {
+        if self.find([value]).is_empty() {
             return Cow::Borrowed(value);
         }
         let mut shown = value.clone();
@@ -57,10 +63,10 @@ impl Secrets {
         Cow::Owned(shown)
     }
 
-    /// The secrets in `value`, for scrubbing from text that may echo them.
-    pub fn find(&self, value: &Value) -> SecretValues {
+    /// The secrets in `values`, for scrubbing from text that may echo them.
+    pub fn find<'a>(&self, values: impl IntoIterator<Item = &'a Value>) -> SecretValues {
         let mut found = Vec::new();
-        self.collect(value, false, &mut found);
+        values.into_iter().for_each(|value| self.collect(value, false, &mut found));
         // Longest first, so that a secret which holds another is replaced whole.
         found.sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
         found.dedup();
@@ -82,7 +88,7 @@ impl Secrets {
         let singular = key.strip_suffix(b"s").filter(|_| !is_count).unwrap_or(key);
         ENDINGS.iter().any(|ending| singular.ends_with(ending))
             || key.array_windows().any(|window| window == b"password")
-            || self.marked.iter().any(|marked| letters(marked).eq(key.iter().copied()))
+            || !self.0.is_empty() && str::from_utf8(key).is_ok_and(|key| self.0.contains(key))
     }
 
     fn collect(&self, value: &Value, secret: bool, found: &mut Vec<String>) {
@@ -129,18 +135,36 @@ impl SecretValues {
         if self.0.iter().any(|secret| secret == text) { REDACTED } else { text }
     }
 
-    /// `text` with every occurrence of a secret replaced by [`REDACTED`].
+    /// `text` with every occurrence of a secret replaced by [`REDACTED`], whether it stands plainly
+    /// or escaped as JSON or `Debug` would quote it.
+    ///
+    /// If there are too many secrets to look for in so long a text, all of it is replaced.
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        const MAX_SEARCHED: usize = 256 << 20;
+
+        if self.0.len().saturating_mul(text.len()) > MAX_SEARCHED {
+            return REDACTED.into();
+        }
         let mut text = Cow::Borrowed(text);
-        for secret in &self.0 {
-            if !secret.is_empty() && text.contains(secret) {
-                text = text.replace(secret, "\0").into();
+        for secret in self.0.iter().filter(|secret| !secret.is_empty()) {
+            let quoted = [format!("{secret:?}"), Value::from(&**secret).to_string()];
+            let escaped = quoted.iter().filter_map(|quoted| quoted.get(1..quoted.len() - 1));
+            for spelling in escaped.filter(|it| it != secret).chain([&**secret]) {
+                if text.contains(spelling) {
+                    text = text.replace(spelling, "\0").into();
+                }
             }
         }
         match text {
             Cow::Owned(marked) => marked.replace('\0', REDACTED).into(),
             untouched => untouched,
         }
+    }
+
+    /// The first 4,000 bytes of `text`, once it is [scrubbed](Self::scrub).
+    pub fn excerpt(&self, text: &str) -> String {
+        let text = self.scrub(text);
+        text.get(..text.floor_char_boundary(4000)).unwrap_or_default().into()
     }
 }
 

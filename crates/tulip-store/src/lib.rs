@@ -31,4 +31,4 @@ mod sqlite;
 pub use postgres::PostgresStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
-pub use tulip_core::MemoryStore;
+pub use tulip_core::{MemoryStore, Store, StoreError};

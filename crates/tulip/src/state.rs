@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use tulip_admission::{Approvals, ControlPolicy, Gate};
-use tulip_audit::{AuditTrail, KeyError, SigningKey, TrailBuilder, TrailError};
+use tulip_audit::{AuditTrail, KeyError, PublicKey, SigningKey, TrailBuilder, TrailError};
 use tulip_core::{Store, StoreError};
 use tulip_store::SqliteStore;
 
@@ -35,6 +35,16 @@ pub enum StateError {
         /// What the system said.
         cause: io::Error,
     },
+    /// The directory's store is gone, and with it the knowledge of what has been done.
+    #[error(
+        "{} is missing, so what the trail beside it records could be done again; restore it, or \
+         move audit.jsonl away to start afresh",
+        .0.display()
+    )]
+    StoreMissing(PathBuf),
+    /// A database's trail is signed with a key that this process does not have.
+    #[error("the trail is signed with the key {0}; set TULIP_SIGNING_KEY_FILE to that key's file")]
+    NeedsKey(PublicKey),
     /// The store could not be opened.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -50,19 +60,30 @@ impl State {
     /// Opens a directory, or a `postgres://` URL (feature `postgres`), creating what is missing.
     ///
     /// A directory is private to the user, and holds `state.db`, `audit.jsonl` and the signing key
-    /// `audit.key`. A database holds the trail too, so that all machines write one chain. Its key
-    /// cannot be kept beside it, so it is signed if `TULIP_SIGNING_KEY_FILE` names a key file.
+    /// `audit.key`. A database holds all three too, so that all machines write one chain. To keep
+    /// the key out of the database, have `TULIP_SIGNING_KEY_FILE` name a key file.
     pub fn open(location: impl AsRef<Path>) -> Result<Self, StateError> {
         let location = location.as_ref();
-        match location.to_str().filter(|text| text.contains("://")).map(str::trim) {
+        // A mistyped URL must not become a new directory, in which nothing has been done yet.
+        let is_url = |text: &&str| text.contains(":/") && text.find(':') > Some(1);
+        match location.to_str().map(str::trim).filter(is_url) {
             #[cfg(feature = "postgres")]
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                let key = std::env::var_os("TULIP_SIGNING_KEY_FILE").map(SigningKey::load);
-                let store = Arc::new(tulip_store::PostgresStore::connect(url)?);
-                Ok(Self { trail: trail_with(key.transpose()?).in_store(store.clone())?, store })
+                Self::in_database(url)
             }
             None if !location.as_os_str().is_empty() => Self::in_directory(location),
             _ => Err(StateError::Location),
+        }
+    }
+
+    #[cfg(feature = "postgres")]
+    fn in_database(url: &str) -> Result<Self, StateError> {
+        let own = std::env::var_os("TULIP_SIGNING_KEY_FILE").map(SigningKey::load).transpose()?;
+        let store = Arc::new(tulip_store::PostgresStore::connect(url)?);
+        let key = if own.is_some() { own } else { SigningKey::kept_in(&store)? };
+        match trail_with(key).in_store(store.clone()) {
+            Err(TrailError::WrongKey { trail: Some(key), .. }) => Err(StateError::NeedsKey(key)),
+            trail => Ok(Self { trail: trail?, store }),
         }
     }
 
@@ -73,15 +94,16 @@ impl State {
         let created = builder.recursive(true).create(directory);
         created.map_err(|cause| StateError::Directory { path: directory.into(), cause })?;
 
-        let (trail, key) = (directory.join("audit.jsonl"), directory.join("audit.key"));
-        // A trail that was started with no key stays unsigned, and one that lost its key says so.
+        let [store, trail, key] =
+            ["state.db", "audit.jsonl", "audit.key"].map(|name| directory.join(name));
         let is_new = !trail.metadata().is_ok_and(|file| file.len() > 0);
+        if !is_new && key.exists() && !store.exists() {
+            return Err(StateError::StoreMissing(store));
+        }
+        // A trail that was started with no key stays unsigned, and one that lost its key says so.
         let key =
             (is_new || key.exists()).then(|| SigningKey::load_or_generate(key)).transpose()?;
-        Ok(Self {
-            store: Arc::new(SqliteStore::open(directory.join("state.db"))?),
-            trail: trail_with(key).open(trail)?,
-        })
+        Ok(Self { store: Arc::new(SqliteStore::open(store)?), trail: trail_with(key).open(trail)? })
     }
 
     /// The store, to give to an agent.

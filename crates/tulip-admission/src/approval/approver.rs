@@ -136,7 +136,7 @@ impl Approver {
             if let Some(earlier) = &record.edited {
                 redact::restore(&mut arguments, earlier.as_value());
             }
-            let arguments = Arguments::try_from(arguments)?;
+            let arguments = Arguments::new(&arguments)?;
             let hold = &mut record.hold;
             let replaced =
                 std::mem::replace(&mut hold.action.args, redacted(&record.secrets, &arguments));
@@ -174,7 +174,7 @@ impl Approver {
             let found = find_claim(&self.ledger, id).await?.ok_or(ApprovalError::NotFound)?;
             let claim = found.value;
             self.check_name(&claim.action.principal)?;
-            claim.doubt(self.ledger.clock.now()).ok_or(ApprovalError::StillRunning)?;
+            claim.doubt(&self.ledger).ok_or(ApprovalError::StillRunning)?;
             let writes = claim.closing(&self.ledger, Some(found.version), &ending).await?;
             Ok(Change { writes, audited: claim.audited, args: None, result: () })
         };

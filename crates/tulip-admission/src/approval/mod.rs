@@ -77,8 +77,8 @@ impl Approvals {
     /// The effects that are in doubt, oldest first.
     pub async fn doubts(&self) -> Result<Vec<Doubt>, StoreError> {
         let claims = self.0.store.load_all::<Claim>(EFFECTS).await?;
-        let now = self.0.clock.now();
-        let mut doubts = Vec::from_iter(claims.iter().filter_map(|claim| claim.value.doubt(now)));
+        let mut doubts =
+            Vec::from_iter(claims.iter().filter_map(|claim| claim.value.doubt(&self.0)));
         doubts.sort_by_key(|doubt| doubt.started);
         Ok(doubts)
     }
@@ -86,7 +86,7 @@ impl Approvals {
     /// One doubt, while it is unresolved.
     pub async fn doubt(&self, id: &str) -> Result<Option<Doubt>, StoreError> {
         let claim = find_claim(&self.0, id).await?;
-        Ok(claim.and_then(|claim| claim.value.doubt(self.0.clock.now())))
+        Ok(claim.and_then(|claim| claim.value.doubt(&self.0)))
     }
 }
 

@@ -62,20 +62,15 @@ impl HoldRecord {
         judgement: &Judgement<'_>,
         editable: bool,
     ) -> Self {
-        const PROMPT_BYTES: usize = 4000;
         let (summary, secrets) = action.shown();
-        let said = action.evidence.iter().flat_map(|evidence| evidence.items().iter().rev());
-        let prompt = said.filter(|item| item.source == Source::User).map(|item| {
-            let mut prompt = secrets.scrub(&item.content).into_owned();
-            prompt.truncate(prompt.floor_char_boundary(PROMPT_BYTES));
-            prompt
-        });
+        let said = action.evidence.iter().flat_map(|evidence| evidence.items());
+        let prompt = said.rev().find(|item| item.source == Source::User);
         let hold = Hold {
             id: new_id("h", binding),
             status: HoldStatus::Pending,
             action: summary,
             decision: judgement.decision.clone(),
-            prompt: { prompt }.next(),
+            prompt: prompt.map(|item| secrets.excerpt(&item.content)),
             requirements: Vec::new(),
             approvals: Vec::new(),
             rejection: None,

@@ -58,7 +58,9 @@ impl<'a> Case<'a> {
         if decision.verdict > claim.spent.as_ref().map_or(Verdict::Allow, |_| Verdict::Hold) {
             return Ok(None);
         }
-        (claim.doubt, claim.lease) = (None, later(self.gate.0.ledger.clock.now(), self.ask.lease));
+        let ledger = &self.gate.0.ledger;
+        (claim.doubt, claim.holder) = (None, ledger.store.holder());
+        claim.lease = later(ledger.clock.now(), self.ask.lease);
         let write = claim.put(doubted.key, Some(doubted.version))?;
         let ticket = Ticket::new(self.gate, claim, write.version(), self.secrets.clone(), true);
         match self.commit(ticket, vec![write]).await? {

@@ -168,7 +168,8 @@ impl GateBuilder {
     }
 
     /// Sets how long an effect given to [`Gate::admit`] counts as running before it is in doubt.
-    /// Without this, five minutes. A tool's lease is twice its deadline.
+    /// Without this, five minutes. A tool's lease is twice its deadline. On SQLite, the death of
+    /// its process ends a lease at once.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.lease = lease;
         self

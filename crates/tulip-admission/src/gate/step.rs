@@ -60,7 +60,7 @@ impl<'a> Case<'a> {
         }
 
         if !self.is_denied() {
-            if let Some(step) = self.earlier_effect(once, claim, now) {
+            if let Some(step) = self.earlier_effect(once, claim) {
                 return Ok(step);
             }
             for (charge, tally) in self.charges.iter().zip(&tallies) {
@@ -110,12 +110,7 @@ impl<'a> Case<'a> {
     }
 
     /// What follows if this effect has been claimed before.
-    fn earlier_effect(
-        &self,
-        once: Option<Mark>,
-        claim: Option<Claim>,
-        now: Timestamp,
-    ) -> Option<Step> {
+    fn earlier_effect(&self, once: Option<Mark>, claim: Option<Claim>) -> Option<Step> {
         Some(match (once, claim) {
             (Some(once), _) if once.digest != self.digest => {
                 Step::Refuse(AdmissionError::KeyReused)
@@ -123,7 +118,7 @@ impl<'a> Case<'a> {
             (Some(Mark { done: Some(done), .. }), _) => {
                 Step::Go(Entry::Replay(done, self.judgement.decision.clone()))
             }
-            (_, Some(claim)) => Step::Refuse(claim.refusal(now)),
+            (_, Some(claim)) => Step::Refuse(claim.refusal(&self.gate.0.ledger)),
             // It was settled between the two reads.
             (Some(_), None) => Step::ReadAgain,
             (None, None) => return None,
@@ -145,6 +140,7 @@ impl<'a> Case<'a> {
             key: self.idempotency_key(),
             started: now,
             lease: later(now, self.ask.lease),
+            holder: self.gate.0.ledger.store.holder(),
             doubt: None,
             marks: Vec::new(),
             reservations: Vec::new(),

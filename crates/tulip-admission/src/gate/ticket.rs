@@ -99,10 +99,8 @@ impl Ticket {
 
     /// Finishes an effect that gave no result, and gives the doubt if that leaves one.
     pub(crate) async fn fail(mut self, error: &str, is_not_done: bool) -> Option<Doubt> {
-        const REASON_BYTES: usize = 4000;
         let open = self.open.take()?;
-        let mut reason = open.secrets.scrub(error).into_owned();
-        reason.truncate(reason.floor_char_boundary(REASON_BYTES));
+        let reason = open.secrets.excerpt(error);
         let is_unknown = open.version.is_some() && (open.is_retry || !is_not_done);
         let doubt = is_unknown.then(|| open.claim.doubt_because(reason.clone()));
         let ending = if is_unknown { Ending::Unknown(reason) } else { Ending::NotDone(reason) };

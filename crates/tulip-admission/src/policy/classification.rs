@@ -104,7 +104,7 @@ impl Classification {
                 // No verdict depends on what the key was.
                 Err(error) if action.is_replayed && error.is::<Missing>() => {}
                 Err(error) => {
-                    let error = action.shown().1.scrub(&error.to_string()).into_owned();
+                    let error = action.recordable(&error.to_string());
                     action.fault = Some(format!("Its `once` key cannot be worked out: {error}."));
                 }
             }

@@ -92,8 +92,7 @@ impl<'a> Judgement<'a> {
     /// Counts a rule or a limit that could not be evaluated.
     pub(crate) fn failed(&mut self, ruling: &Ruling, error: &RuleError, action: &Action) {
         self.list(ruling);
-        let error = error.to_string();
-        let error = action.shown().1.scrub(&error).into_owned();
+        let error = action.recordable(&error.to_string());
         self.deny(&format!("The {ruling} could not be evaluated: {error}."));
     }
 

@@ -1,28 +1,28 @@
 //! A tool with a gate in front of it.
 
+mod classify;
+mod earlier;
 mod outcome;
 
 use std::fmt;
-use std::future::ready;
 use std::sync::OnceLock;
 
+use classify::{Classified, Classifier};
 use outcome::{kept, noted, refusal, refused, replayed};
-use serde::de::DeserializeOwned;
-use tulip_core::tool::{Attempt, Guard, ToolKind};
+use tulip_core::tool::{Attempt, Guard};
 use tulip_core::{
-    Arguments, BoxFuture, CallError, Digest, InvalidArguments, Outcome, Tool, ToolContext,
-    ToolSpec, redact,
+    Arguments, BoxFuture, Digest, InvalidArguments, Outcome, Tool, ToolContext, ToolSpec,
 };
 
 use crate::approval::HoldRecord;
-use crate::claim::{Claim, Ending, Mark};
+use crate::claim::Ending;
 use crate::gate::{Ask, Case, Entry, Redeeming, Ticket};
 use crate::ledger::{MAX_RACES, too_many_races};
-use crate::{Action, AdmissionError, ApprovalError, Gate, HoldStatus, LedgerError, Verdict};
+use crate::{AdmissionError, Gate, HoldStatus, LedgerError, Verdict};
 
 /// Puts `gate` in front of `tool`.
 ///
-/// Each call becomes an [`Action`] with the tool's name and the call's validated arguments. A
+/// Each call becomes an [`Action`](crate::Action) with the tool's name and the call's validated arguments. A
 /// denial reaches the model as a refusal that it can read, and a hold or a doubt pauses the run.
 pub fn gate_tool(tool: impl Tool, gate: &Gate) -> GatedTool {
     let mut spec = tool.spec().clone();
@@ -46,78 +46,7 @@ pub struct GatedTool {
     classifiers: Vec<Classifier>,
 }
 
-type Classifier =
-    Box<dyn Fn(Action) -> BoxFuture<'static, Result<Action, CallError>> + Send + Sync>;
-
-/// A call as the gate is to see it.
-struct Classified {
-    action: Action,
-    /// Why it is no valid action: in words for the model, and with no argument in them.
-    fault: Option<(String, String)>,
-}
-
 impl GatedTool {
-    /// Gives every call this label.
-    pub fn label(mut self, label: &str) -> Self {
-        let label = label.to_owned();
-        self.classifiers.push(Box::new(move |action| Box::pin(ready(Ok(action.label(&label))))));
-        self
-    }
-
-    /// Adds what the application knows to each call's action: its asset, labels, blast radius,
-    /// facts, `once` key and secrets. `classifier` may look things up, and is cloned for each call.
-    ///
-    /// If it fails, the call is denied. It cannot change the action's name or arguments, so what
-    /// is judged is what runs.
-    pub fn classify<A, F, Fut>(mut self, classifier: F) -> Self
-    where
-        A: DeserializeOwned,
-        F: FnOnce(A, Action) -> Fut + Clone + Send + Sync + 'static,
-        Fut: Future<Output = Result<Action, CallError>> + Send + 'static,
-    {
-        self.classifiers.push(Box::new(move |action| match action.args.to() {
-            Ok(args) => Box::pin(classifier.clone()(args, action)),
-            Err(error) => Box::pin(ready(Err(error.into()))),
-        }));
-        self
-    }
-
-    async fn classified(&self, cx: ToolContext<'_>, arguments: Arguments) -> Classified {
-        let mut action = Action::new(&self.spec.name).principal(cx.principal);
-        (action.args, action.scope) = (arguments.clone(), Some(cx.scope.into()));
-        (action.read_only, action.evidence) =
-            (self.spec.kind == ToolKind::Read, cx.evidence.cloned());
-        for classifier in &self.classifiers {
-            match classifier(action.clone()).await {
-                Ok(mut classified) => {
-                    (classified.name, classified.args) = (action.name, action.args);
-                    classified.scope = action.scope;
-                    action = classified;
-                }
-                Err(error) => return faulty(action, format!("It cannot be classified: {error}")),
-            }
-        }
-        Classified { action: self.gate.0.policy.classify(action), fault: None }
-    }
-
-    /// An approver's edit of `original`, treated as if the model had sent it.
-    async fn edited(
-        &self,
-        cx: ToolContext<'_>,
-        edit: &Arguments,
-        original: &Arguments,
-    ) -> Classified {
-        let mut edited = edit.as_value().clone();
-        redact::restore(&mut edited, original.as_value());
-        match Arguments::try_from(edited).and_then(|edited| self.tool.validate(edited)) {
-            Ok(arguments) => self.classified(cx, arguments).await,
-            Err(error) => {
-                let action = self.classified(cx, original.clone()).await.action;
-                faulty(action.arguments(edit.clone()), format!("It has {error}"))
-            }
-        }
-    }
-
     fn ask<'a>(&self, cx: ToolContext<'a>, call: &'a Classified) -> Ask<'a> {
         Ask {
             lease: self.spec.deadline.saturating_mul(2),
@@ -248,55 +177,6 @@ impl GatedTool {
             None => Outcome::failed(reason),
         }
     }
-
-    /// What became of this very call, if an earlier attempt claimed it. That comes before the
-    /// policy: a call that has happened must never be reported as refused.
-    async fn earlier(
-        &self,
-        mut cx: ToolContext<'_>,
-        call: Digest,
-        original: &Arguments,
-    ) -> Result<Option<Outcome>, LedgerError> {
-        let ledger = &self.gate.0.ledger;
-        for _ in 0..MAX_RACES {
-            let Some(mark) = ledger.store.load::<Mark>(&Case::call_mark(call)).await? else {
-                return Ok(None);
-            };
-            if let Some(done) = mark.value.done {
-                return Ok(Some(replayed(cx, done)));
-            }
-            let key = Claim::key_of(mark.value.digest);
-            let Some(claim) = ledger.store.load::<Claim>(&key).await? else { continue };
-            let id = claim.value.id.clone();
-            announce(cx, &id);
-            let Some(doubt) = claim.value.doubt(ledger.clock.now()) else {
-                let reason = "it started, and may still be running".into();
-                return Ok(Some(Outcome::InDoubt { id: Some(id), reason }));
-            };
-
-            let (ran, note) = match claim.value.edit.clone() {
-                Some((edit, note)) => (self.edited(cx, &edit, original).await, Some(note)),
-                None => (self.classified(cx, original.clone()).await, None),
-            };
-            let arguments = ran.action.args.clone();
-            cx.key = Some(claim.value.key);
-            if let Some(resolution) = self.tool.reconcile(cx, arguments.clone()).await {
-                let hook = self.gate.approvals().approver("tulip.reconcile").via(&self.spec.name);
-                match hook.resolve(&id, resolution).await {
-                    Ok(()) | Err(ApprovalError::NotFound) => continue,
-                    Err(ApprovalError::Unavailable(error)) => return Err(error),
-                    Err(_) => {}
-                }
-            } else if self.spec.retry_safe
-                && let case = Case::new(&self.gate, &ran.action, self.ask(cx, &ran))
-                && let Some(ticket) = case.retry(claim).await?
-            {
-                return Ok(Some(noted(self.run(cx, ticket, arguments).await, note.as_deref())));
-            }
-            return Ok(Some(Outcome::InDoubt { id: Some(id), reason: doubt.reason }));
-        }
-        Err(too_many_races().into())
-    }
 }
 
 impl Tool for GatedTool {
@@ -319,15 +199,6 @@ impl fmt::Debug for GatedTool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("GatedTool").field(&self.spec).finish()
     }
-}
-
-/// With no classification nobody knows which arguments are secret, so all of them are.
-fn faulty(action: Action, fault: String) -> Classified {
-    let args = action.args.clone();
-    let names = args.as_value().as_object().into_iter().flat_map(|args| args.keys());
-    let action = names.fold(action, |action, name| action.secret(name));
-    let recorded = action.shown().1.scrub(&fault).into_owned();
-    Classified { action, fault: Some((fault, recorded)) }
 }
 
 fn announce(cx: ToolContext<'_>, id: &str) {

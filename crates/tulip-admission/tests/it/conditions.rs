@@ -137,3 +137,30 @@ fn a_huge_or_deeply_nested_condition_is_refused_and_a_long_flat_one_is_not() {
         assert_eq!(check(&when, json!({"name": "name-199"})), Ok(true));
     }
 }
+
+#[test]
+fn every_way_of_multiplying_two_large_arguments_is_cut_short() {
+    let args =
+        json!({"all": vec!["a"; 20_000], "text": "a".repeat(1 << 20), "deep": [vec![0; 20_000]]});
+    for when in [
+        "args.all.all(it, size(args.text) > 0)",
+        "args.all.all(it, args.text == args.text)",
+        "args.all.all(it, args.deep == args.deep)",
+        "args.all.all(it, args.deep[0] in args.deep)",
+        "args.all.map(it, args.text).join('') != ''",
+        "args.all.join(args.text) != ''",
+        "args.text.replace('a', args.text) != ''",
+        "from_user(args.all.map(it, args.text))",
+    ] {
+        let reason = check(when, args.clone()).unwrap_err();
+        assert!(reason.contains("more than ten million steps"), "{when}: {reason}");
+    }
+    assert_eq!(check("args.text.replace('a', 'bc').endsWith('bc')", args), Ok(true));
+}
+
+#[test]
+fn a_policy_or_a_condition_past_its_size_is_refused_by_name() {
+    let large = "#".repeat((16 << 20) + 1).parse::<ControlPolicy>().unwrap_err().to_string();
+    let long = allowing(&format!("'{}' == ''", "x".repeat(64 << 10))).unwrap_err().to_string();
+    assert!(large.contains("16 MiB") && long.contains("64 KiB"), "{large} {long:.200}");
+}

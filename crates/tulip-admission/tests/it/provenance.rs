@@ -118,3 +118,20 @@ fn p8_conversations_on_one_gate_are_apart_and_a_call_with_none_is_denied() {
         "denied: The rule `named` could not be evaluated: there is no conversation to consult.";
     assert_eq!((&*error, world.effects()), (said, 1));
 }
+
+#[test]
+fn json_wrapped_in_json_without_end_does_not_overflow_the_stack() {
+    let wrap = |inner: String, _| {
+        let escaped = inner.replace('\\', r"\u005c").replace('"', r"\u0022");
+        format!(r#"{}"{escaped}"{}"#, "[".repeat(120), "]".repeat(120))
+    };
+    let wrapped = |layers| (0..layers).fold(" card_7334 ".to_owned(), wrap);
+    assert!(occurs(&json!("card_7334"), &wrapped(4)));
+    assert!(!occurs(&json!("card_1"), &wrapped(150)));
+}
+
+#[test]
+fn a_long_value_that_almost_matches_everywhere_is_not_found() {
+    let path = |steps| "a/".repeat(steps) + "a";
+    assert!(!occurs(&json!(path(50_000)), &path(100_000)));
+}

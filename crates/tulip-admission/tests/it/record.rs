@@ -71,3 +71,24 @@ fn no_id_on_the_trail_can_be_worked_out_from_the_arguments() {
     };
     assert_ne!(id()[..12], id()[..12]);
 }
+
+#[test]
+fn an_error_gives_away_no_secret_fact_and_no_secret_that_it_escapes() {
+    let world = World::new();
+    let rules = only(Rule::deny("fact").when(|a| Ok(a.known::<u32>("token")? > 0)))
+        .rule(Rule::deny("argument").when(|a| Ok(a.arg::<u32>("password")? > 0)));
+    let action = Action::new("pay").args(&json!({"password": "SECRET\"1"})).unwrap();
+    let denial = world.admit(&world.gate(rules), action.fact("token", "SECRET-2")).unwrap_err();
+    let all = format!("{denial} {}", read_to_string(world.trail.export().unwrap()).unwrap());
+    assert!(!all.contains("SECRET") && all.contains("unusable"), "{all}");
+}
+
+#[test]
+fn a_denial_is_recorded_however_much_its_errors_quote() {
+    let world = World::new();
+    let reads = |name| Rule::allow(name).when(|a| Ok(a.arg::<u32>("amount")? > 0));
+    let gate = world.gate(only(reads("one")).rule(reads("two")));
+    let denial = world.admit(&gate, refund("9".repeat(6 << 20))).unwrap_err();
+    assert!(denial.decision().unwrap().reason.len() < 10_000);
+    assert_eq!(world.recorded("decision").len(), 1);
+}

@@ -1,6 +1,6 @@
 //! Issues the unanswered calls of a reply: reads side by side, and effects one by one, in order.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -8,6 +8,7 @@ use tulip_core::model::ToolCall;
 use tulip_core::tool::{Guard, ToolKind};
 use tulip_core::{Arguments, Digest, Durability, Outcome, Resolution, Tool};
 
+use super::cut::bounded;
 use super::{Driver, Step};
 use crate::journal::{Entry, Timed};
 use crate::state::{Slot, State};
@@ -84,17 +85,11 @@ impl<'a> Driver<'a> {
         }
     }
 
-    async fn read_all(&self, state: &mut State, mut reads: Vec<Valid<'a>>) -> Step {
-        while !reads.is_empty() {
-            // A twin of an idempotent read waits for the first, and then reuses its result.
-            let mut firsts = HashSet::new();
-            let twins =
-                reads.extract_if(.., |call| call.reuse().is_some_and(|it| !firsts.insert(it)));
-            let twins = Vec::from_iter(twins);
-
+    async fn read_all(&self, state: &mut State, reads: Vec<Valid<'a>>) -> Step {
+        for round in rounds(reads) {
             // Results are journalled as they land, but the reads all see the same state.
             let mut landed = Vec::new();
-            let (mut queued, mut running) = (reads.iter(), FuturesUnordered::new());
+            let (mut queued, mut running) = (round.iter(), FuturesUnordered::new());
             loop {
                 while running.len() < MAX_CONCURRENT_READS
                     && let Some(call) = queued.next()
@@ -106,7 +101,6 @@ impl<'a> Driver<'a> {
             }
             drop(running);
             landed.into_iter().for_each(|entry| state.apply(entry));
-            reads = twins;
         }
         Ok(())
     }
@@ -196,7 +190,11 @@ impl<'a> Driver<'a> {
         let Resolution::Done(result) = resolution else { return Entry::Cleared { index } };
         let call = state.slots.get(index).and_then(|slot| self.validate(index, &slot.call).ok());
         let reuse = call.and_then(|call| call.reuse());
-        Entry::Landed { index, outcome: self.bounded(Outcome::confirmed(result)), reuse }
+        Entry::Landed {
+            index,
+            outcome: bounded(Outcome::confirmed(result), self.config.max_result_bytes),
+            reuse,
+        }
     }
 
     fn announce(&self, slot: &Slot) {
@@ -216,7 +214,7 @@ impl<'a> Driver<'a> {
             Outcome::Unavailable { reason } => {
                 return Err(AgentErrorKind::Gate { tool: slot.call.name.to_string(), reason });
             }
-            outcome => self.bounded(outcome),
+            outcome => bounded(outcome, self.config.max_result_bytes),
         };
         self.listener.tell(|| Event::ToolFinished(slot.call.clone(), outcome.clone()));
         if slot.waiting.as_ref() == Some(&outcome) {
@@ -224,31 +222,17 @@ impl<'a> Driver<'a> {
         }
         self.write(Entry::Landed { index, outcome, reuse }, Durability::Written).await.map(Some)
     }
+}
 
-    /// Cuts a result that is too long for the model, and says so.
-    fn bounded(&self, mut outcome: Outcome) -> Outcome {
-        let max = self.config.max_result_bytes;
-        let cut = |text: &mut String| {
-            let length = text.len();
-            (length > max).then(|| {
-                text.truncate(text.floor_char_boundary(max));
-                text.shrink_to_fit();
-                format!("Only the first {} of this result's {length} bytes are shown.", text.len())
-            })
-        };
-        match &mut outcome {
-            Outcome::Done { output, note } => {
-                if let Some(said) = cut(output) {
-                    *note = Some(note.take().map_or(said.clone(), |note| format!("{note} {said}")));
-                }
-            }
-            Outcome::Failed { reason } | Outcome::InDoubt { reason, .. } => {
-                if let Some(said) = cut(reason) {
-                    *reason += &format!("\n\n{said}");
-                }
-            }
-            _ => {}
+/// Splits reads so that a twin of an idempotent one waits for it, and can then reuse its result.
+fn rounds(reads: Vec<Valid<'_>>) -> Vec<Vec<Valid<'_>>> {
+    let (mut rounds, mut twins) = (Vec::<Vec<_>>::new(), HashMap::new());
+    for call in reads {
+        let earlier = |digest| *twins.entry(digest).and_modify(|count| *count += 1).or_insert(0);
+        match rounds.get_mut(call.reuse().map_or(0, earlier)) {
+            Some(round) => round.push(call),
+            None => rounds.push(vec![call]),
         }
-        outcome
     }
+    rounds
 }

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod calls;
+mod cut;
 mod reflexion;
 mod review;
 

@@ -27,7 +27,7 @@ impl Driver<'_> {
         }
 
         let mut all = Review::from(Ruling::Accept { answer });
-        for reviewer in &self.config.reviewers {
+        for (_, reviewer) in &self.config.reviewers {
             let Ruling::Accept { answer } = &all.ruling else { break };
             let draft = Draft {
                 text: answer,

@@ -14,7 +14,7 @@ use std::time::Duration;
 pub(crate) use entry::{Entry, Opening, Timed};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use tulip_core::store::{StoreId, Stored, Version, Write};
+use tulip_core::store::{Holder, StoreId, Stored, Version, Write};
 use tulip_core::{
     BoxFuture, Clock, Digest, Durability, RunId, Store, StoreError, Timestamp, later,
 };
@@ -39,6 +39,9 @@ struct Head {
     agent: String,
     /// The worker, and the end of its lease.
     owner: Option<(Digest, Timestamp)>,
+    /// The worker's handle on the store. Once that is gone, so is the lease.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    holder: Option<Holder>,
     pending: Vec<PendingCall>,
 }
 
@@ -80,7 +83,7 @@ impl Journals {
             Some(head) if head.value.agent != agent => {
                 return Err(AgentErrorKind::OtherAgent(head.value.agent.clone()));
             }
-            _ if self.is_anothers(former) => return Err(AgentErrorKind::Busy),
+            Some(head) if self.is_anothers(&head.value) => return Err(AgentErrorKind::Busy),
             _ => {}
         }
         journal.position.lock().unfinished = found.as_ref().map(|head| head.value.pending.clone());
@@ -102,13 +105,14 @@ impl Journals {
     pub(crate) async fn unfinished(&self, agent: &str) -> Result<Vec<UnfinishedRun>, StoreError> {
         let heads = self.store.load_all::<Head>(HEADS).await?.into_iter().map(|head| head.value);
         let active = self.active.lock();
-        let is_free = |head: &Head| !self.is_anothers(head.owner) && !active.contains(&head.run);
+        let is_free = |head: &Head| !self.is_anothers(head) && !active.contains(&head.run);
         let heads = heads.filter(|head| head.agent == agent && is_free(head));
         Ok(heads.map(|Head { run, pending, .. }| UnfinishedRun { run, pending }).collect())
     }
 
-    fn is_anothers(&self, owner: Option<(Digest, Timestamp)>) -> bool {
-        owner.is_some_and(|(worker, until)| worker != self.worker && self.clock.now() < until)
+    fn is_anothers(&self, head: &Head) -> bool {
+        head.owner.is_some_and(|(worker, until)| worker != self.worker && self.clock.now() < until)
+            && !head.holder.is_some_and(|holder| self.store.is_gone(holder))
     }
 }
 
@@ -192,7 +196,8 @@ impl Journal<'_> {
     }
 
     fn head(&self, owner: Option<(Digest, Timestamp)>, pending: Vec<PendingCall>) -> Head {
-        Head { run: self.run.clone(), agent: self.agent.into(), owner, pending }
+        let holder = owner.and_then(|_| self.all.store.holder());
+        Head { run: self.run.clone(), agent: self.agent.into(), owner, holder, pending }
     }
 
     fn head_key(&self) -> String {

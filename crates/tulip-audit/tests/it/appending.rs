@@ -108,3 +108,21 @@ fn an_event_that_is_too_large_or_imitates_the_trail_is_refused() {
     fill(&trail, 1);
     assert_eq!(events(&trail), ["trail.started", "step"]);
 }
+
+#[test]
+fn an_event_that_could_not_be_read_back_is_refused_and_one_at_each_limit_is_kept() {
+    let trail = AuditTrail::in_memory();
+    let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner]));
+    let long = |bytes| json!("x".repeat(bytes));
+    let record = |name: usize, data: Value| block_on(trail.record("\u{1}".repeat(name), &data));
+    for (refused, cause) in [
+        (record(1, nested(101)), "100 deep"),
+        (record(257, json!(1)), "256 bytes"),
+        (record(1, long(AuditEvent::MAX_BYTES)), "16 MiB"),
+    ] {
+        assert!(refused.unwrap_err().to_string().contains(cause), "{cause}");
+    }
+    record(1, nested(100)).unwrap();
+    record(256, long(AuditEvent::MAX_BYTES - 258)).unwrap();
+    assert_eq!(events(&trail).len(), 3);
+}

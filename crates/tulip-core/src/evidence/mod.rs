@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Arguments;
+
 /// Everything that an answer may rest on, oldest first. The model's own words are never in it.
 ///
 /// It only grows, and is cheap to clone.
@@ -38,8 +40,9 @@ pub struct EvidenceItem {
     pub content: Arc<str>,
 }
 
-/// Where a piece of evidence came from.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Where a piece of evidence came from. `Debug` hides arguments whose names look
+/// [secret](crate::redact).
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     /// The system prompt.
@@ -157,5 +160,23 @@ impl Source {
     /// file, a scanner, a query.
     pub fn tool(name: impl Into<Arc<str>>) -> Self {
         Self::Tool { name: name.into(), arguments: "{}".into() }
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, name, arguments) = match self {
+            Self::System => return f.write_str("System"),
+            Self::User => return f.write_str("User"),
+            Self::Tool { name, arguments } => ("Tool", name, arguments),
+            Self::ToolError { name, arguments } => ("ToolError", name, arguments),
+            Self::Gate { name, arguments, .. } => ("Gate", name, arguments),
+        };
+        let mut shown = f.debug_struct(kind);
+        shown.field("name", name).field("arguments", &Arguments::parse(arguments));
+        if let Self::Gate { ran, .. } = self {
+            shown.field("ran", ran);
+        }
+        shown.finish()
     }
 }

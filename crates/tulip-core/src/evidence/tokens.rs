@@ -23,7 +23,8 @@ pub(super) struct Needle<'a> {
 impl Haystack {
     pub(super) fn new(content: &Arc<str>) -> Self {
         let mut leaves = String::new();
-        let text = if flatten(content, &mut leaves) { leaves.into() } else { content.clone() };
+        let text =
+            if flatten(content, MAX_LAYERS, &mut leaves) { leaves.into() } else { content.clone() };
         let numbers = Vec::from_iter(tokens(&text).filter_map(plain_number)).join(" ");
         Self { text, numbers }
     }
@@ -62,7 +63,8 @@ impl<'a> Needle<'a> {
             {
                 return true;
             }
-            from = start + 1;
+            // A long value that repeats itself can match at every byte, and each match is a read.
+            from = start + 1 + self.text.len() / 64;
         }
         false
     }
@@ -139,23 +141,27 @@ fn plain_number(token: &str) -> Option<String> {
     })
 }
 
+/// How often JSON inside a JSON string is unwrapped. Each layer can nest 128 deep on the stack.
+const MAX_LAYERS: usize = 4;
+
 /// Adds the keys and values of `text` to `leaves`, if it is JSON.
-fn flatten(text: &str, leaves: &mut String) -> bool {
-    fn add(value: &Value, leaves: &mut String) {
+fn flatten(text: &str, layers: usize, leaves: &mut String) -> bool {
+    fn add(value: &Value, layers: usize, leaves: &mut String) {
         match value {
             Value::Object(members) => {
                 for (key, value) in members {
                     leaves.extend([key, "\0"]);
-                    add(value, leaves);
+                    add(value, layers, leaves);
                 }
             }
-            Value::Array(items) => items.iter().for_each(|item| add(item, leaves)),
-            Value::String(text) if flatten(text, leaves) => {}
+            Value::Array(items) => items.iter().for_each(|item| add(item, layers, leaves)),
+            Value::String(text) if flatten(text, layers, leaves) => {}
             Value::String(text) => leaves.extend([text, "\0"]),
             other => leaves.extend([&other.to_string(), "\0"]),
         }
     }
 
-    text.trim_start().starts_with(['{', '[', '"'])
-        && serde_json::from_str(text).map(|value| add(&value, leaves)).is_ok()
+    layers > 0
+        && text.trim_start().starts_with(['{', '[', '"'])
+        && serde_json::from_str(text).map(|value| add(&value, layers - 1, leaves)).is_ok()
 }

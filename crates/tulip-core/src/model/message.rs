@@ -38,13 +38,19 @@ pub struct AssistantMessage {
 }
 
 /// A turn in its provider's own form, with what must be sent back untouched: thinking signatures,
-/// encrypted reasoning and the like.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// encrypted reasoning and the like. `Debug` leaves it out, because it repeats the calls' secrets.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProviderData {
     /// Who may be sent it. Anyone else gets the text and the calls.
     pub provider: String,
     /// JSON, kept as text so that it survives the journal byte for byte.
     pub json: String,
+}
+
+impl fmt::Debug for ProviderData {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ProviderData").field("provider", &self.provider).finish_non_exhaustive()
+    }
 }
 
 /// A model's request to call a tool. Nothing in it has been checked.

@@ -45,6 +45,18 @@ pub trait Store: Send + Sync + 'static {
         writes: Vec<Write>,
         durability: Durability,
     ) -> BoxFuture<'static, Result<(), StoreError>>;
+
+    /// What to note beside a lease, so that others can ask whether its holder
+    /// [is gone](Self::is_gone). `None` if the back end cannot tell.
+    fn holder(&self) -> Option<Holder> {
+        None
+    }
+
+    /// Whether that handle has certainly been closed, or its process has died. One that is only
+    /// slow or out of reach is not gone.
+    fn is_gone(&self, _holder: Holder) -> bool {
+        false
+    }
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
@@ -71,6 +83,25 @@ impl<S: Store + ?Sized> Store for Arc<S> {
         durability: Durability,
     ) -> BoxFuture<'static, Result<(), StoreError>> {
         (**self).commit(writes, durability)
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        (**self).holder()
+    }
+
+    fn is_gone(&self, holder: Holder) -> bool {
+        (**self).is_gone(holder)
+    }
+}
+
+/// Names one open handle on a store, with its clones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder(pub u64);
+
+impl Holder {
+    /// A name that no other handle has.
+    pub fn random() -> Self {
+        Self(rand::random())
     }
 }
 

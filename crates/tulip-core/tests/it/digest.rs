@@ -57,8 +57,13 @@ fn arguments_past_their_limits_are_refused() {
     assert!(
         Arguments::parse(&nested(Arguments::MAX_DEPTH + 1)).unwrap_err().cause().contains("deep")
     );
-    let large = json!({"a": "x".repeat(Arguments::MAX_BYTES)}).to_string();
-    assert!(Arguments::parse(&large).unwrap_err().cause().contains("8 MiB"));
+    let large = json!({"a": "x".repeat(Arguments::MAX_BYTES)});
+    let ways = [
+        Arguments::parse(&large.to_string()),
+        Arguments::new(&large),
+        Arguments::from_parsed(large),
+    ];
+    assert!(ways.into_iter().all(|way| way.unwrap_err().cause().contains("8 MiB")));
     assert!(
         Arguments::parse(r#"{"a": [{"b": 1, "b": 1}]}"#).unwrap_err().cause().contains("repeated")
     );

@@ -1,6 +1,7 @@
 //! The store in an SQLite file.
 
 mod database;
+mod presence;
 mod schema;
 
 use std::future::ready;
@@ -8,9 +9,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use database::Database;
+use presence::Presence;
 use tulip_core::BoxFuture;
 use tulip_core::group_commit::GroupCommit;
-use tulip_core::store::{Durability, Record, Store, StoreError, StoreId, Write};
+use tulip_core::store::{Durability, Holder, Record, Store, StoreError, StoreId, Write};
 
 use crate::job::{Job, submit, unavailable};
 
@@ -22,6 +24,8 @@ use crate::job::{Job, submit, unavailable};
 pub struct SqliteStore {
     id: StoreId,
     database: Arc<GroupCommit<Database>>,
+    /// Dropped last, once the queued commits are made.
+    presence: Arc<Presence>,
 }
 
 impl SqliteStore {
@@ -30,7 +34,8 @@ impl SqliteStore {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let (connection, id) = schema::open(path.as_ref())?;
         let database = GroupCommit::spawn("tulip-store", Database::new(connection));
-        Ok(Self { id, database: Arc::new(database.map_err(unavailable)?) })
+        let presence = Arc::new(Presence::beside(path.as_ref()).map_err(unavailable)?);
+        Ok(Self { id, database: Arc::new(database.map_err(unavailable)?), presence })
     }
 }
 
@@ -67,5 +72,13 @@ impl Store for SqliteStore {
     ) -> BoxFuture<'static, Result<(), StoreError>> {
         let done = submit(&self.database, Job::Commit(writes, durability));
         Box::pin(async move { done.await.map(drop) })
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        self.presence.holder()
+    }
+
+    fn is_gone(&self, holder: Holder) -> bool {
+        self.presence.is_gone(holder)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tulip_core::store::{Durability, Store, StoreError, Write};
+use tulip_core::store::{Durability, Holder, Store, StoreError, Write};
 use tulip_store::SqliteStore;
 
 fn place() -> impl Fn() -> SqliteStore + Sync {
@@ -68,4 +68,23 @@ fn a_database_from_a_later_release_is_refused() {
     rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 2).unwrap();
     let error = SqliteStore::open(&file).unwrap_err();
     assert!(matches!(error, StoreError::NewerFormat { found: 2, known: 1, .. }), "{error}");
+}
+
+#[test]
+fn a_handle_is_gone_only_once_it_is_closed_and_what_the_dead_leave_is_swept_up() {
+    let dir = tempfile::tempdir().unwrap();
+    let open = || SqliteStore::open(dir.path().join("state.db")).unwrap();
+    let left = dir.path().join("state.db.lock-0000000000000007");
+    fs::write(&left, "").unwrap();
+    let (first, second) = (open(), open());
+    assert!(second.is_gone(Holder(7)));
+
+    let (holder, clone) = (first.holder().unwrap(), first.clone());
+    assert_ne!(second.holder(), Some(holder));
+    drop(first);
+    assert_eq!([second.is_gone(holder), clone.is_gone(holder), left.exists()], [false; 3]);
+    drop(clone);
+    assert!(second.is_gone(holder));
+    drop(second);
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
 }

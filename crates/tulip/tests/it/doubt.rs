@@ -1,6 +1,7 @@
 //! Effects that time out or are interrupted inside a run.
 
 use serde_json::json;
+use tulip::admission::Classification;
 use tulip::agent::{AgentErrorKind, PendingKind};
 use tulip::prelude::*;
 
@@ -132,4 +133,11 @@ fn a_retry_safe_tool_is_sent_its_approved_edit_again_under_the_same_key_unless_n
     );
     let paid = &desk.bank.lock().unwrap().paid;
     assert_eq!(paid[0].1, paid[1].1);
+}
+
+#[test]
+fn a_policy_cannot_make_a_read_of_a_tool_that_is_declared_to_have_an_effect() {
+    let mut desk = Desk::new();
+    desk.policy = desk.policy.classify(Classification::of("re*").read_only(true));
+    assert_eq!(hang_once(&desk, &[20]).pending()[0].kind, PendingKind::InDoubt);
 }

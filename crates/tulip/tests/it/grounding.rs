@@ -1,6 +1,7 @@
 //! Grounding joined to the agent, the gate and the trail.
 
 use serde_json::json;
+use tulip::agent::AgentBuilder;
 use tulip::core::model::Reply;
 use tulip::core::{Evidence, Source};
 use tulip::gsar::{
@@ -91,4 +92,15 @@ fn a10_a_finding_justifies_an_action_only_on_its_own_asset_and_only_if_checked()
     }
     let events = trail.records().unwrap().map(|record| record.unwrap().event);
     assert_eq!(Vec::from_iter(events), ["trail.started", "finding", "abstention"]);
+}
+
+#[test]
+fn the_last_word_on_grounding_stands_and_leaves_other_reviewers_alone() {
+    let agent = || Agent::builder(ScriptedModel::new().say("Your case number is RF-99120."));
+    let ships = |agent: AgentBuilder| {
+        agent.build().unwrap().run_sync("Help.").is_ok_and(|result| result.answer().is_some())
+    };
+    assert!(ships(agent().grounding(true).grounding(false)));
+    assert!(!ships(agent().grounding(false).grounding(true)));
+    assert!(!ships(agent().reviewer(Grounding::default()).grounding(false)));
 }

@@ -19,6 +19,7 @@ mod hostile_input;
 mod judge_llama;
 mod provenance;
 mod samples;
+mod state;
 #[path = "../../../../xtask/src/testbed.rs"]
 #[allow(dead_code, unreachable_pub, reason = "it is shared with other tests")]
 mod testbed;

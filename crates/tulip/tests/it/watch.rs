@@ -4,7 +4,7 @@ use std::future::ready;
 use std::sync::{Arc, Mutex};
 
 use tulip::admission::GateBuilder;
-use tulip::core::store::{Record, StoreId, Write};
+use tulip::core::store::{Holder, Record, StoreId, Write};
 use tulip::core::{AuditError, AuditEvent, AuditSink, BoxFuture, Durability, Store, StoreError};
 use tulip::prelude::*;
 
@@ -89,6 +89,14 @@ impl Store for Watched<Arc<dyn Store>> {
             true => self.1.commit(writes, how),
             false => Box::pin(ready(Err(StoreError::Unavailable("disk full".into())))),
         }
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        self.1.holder()
+    }
+
+    fn is_gone(&self, holder: Holder) -> bool {
+        self.1.is_gone(holder)
     }
 }
 

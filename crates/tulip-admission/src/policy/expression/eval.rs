@@ -20,6 +20,14 @@ pub(super) struct Scope<'a, 's> {
     local: Option<(&'s Val<'a>, &'s Self)>,
 }
 
+/// Evaluates a node into JSON of its own.
+pub(super) fn to_json(node: &Node, action: &Action) -> Result<Value, RuleError> {
+    run(action, |scope| {
+        let value = node.eval(scope)?;
+        scope.read(&value).and_then(|()| value.to_json())
+    })
+}
+
 pub(super) fn run<'a, T>(action: &'a Action, evaluate: impl FnOnce(&Scope<'a, '_>) -> T) -> T {
     evaluate(&Scope { action, steps: &Cell::new(0), local: None })
 }
@@ -31,6 +39,25 @@ impl<'a> Scope<'a, '_> {
             return Err("it takes more than ten million steps".into());
         }
         Ok(())
+    }
+
+    /// Pays for going through all of a value.
+    fn read(&self, value: &Val<'_>) -> Result<(), RuleError> {
+        let part = |part: Val<'_>| self.spend(1).and_then(|()| self.read(&part));
+        match value {
+            Val::Text(text) => self.spend(text.len() / 16),
+            Val::Array(_) | Val::List(_) => value.items().try_for_each(part),
+            Val::Object(members) => {
+                value.items().chain(members.values().map(Val::from)).try_for_each(part)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A value to look for in the conversation, which costs a search of it.
+    fn traced(&self, value: &Val<'_>) -> Result<Value, RuleError> {
+        self.spend(100).and_then(|()| self.read(value))?;
+        value.to_json()
     }
 
     fn variable(&self, variable: Variable) -> Val<'a> {
@@ -77,7 +104,7 @@ impl Node {
             }
             Self::FromTool(both) => {
                 let [value, tools] = &**both;
-                let value = value.eval(scope)?.to_json()?;
+                let value = scope.traced(&value.eval(scope)?)?;
                 tools.with_text(scope, |tools| scope.action.from_tool(value, tools))
             }
             _ => match self.eval(scope)? {
@@ -113,7 +140,10 @@ impl Node {
             Self::Library(call, arguments) => {
                 let values: Result<Vec<_>, _> = arguments.iter().map(|it| it.eval(scope)).collect();
                 let values = values?;
-                scope.spend(values.iter().map(|value| 16 + value.size().unwrap_or(0) / 4).sum())?;
+                for value in &values {
+                    scope.spend(16).and_then(|()| scope.read(value))?;
+                }
+                scope.spend(library::growth(call, &values) / 16)?;
                 library::evaluate(call, &values)
             }
             Self::Not(_)
@@ -167,6 +197,9 @@ fn compare<'a, T>(
     compare: impl Fn(&Val<'a>, &Val<'a>) -> Option<T>,
 ) -> Result<T, RuleError> {
     let (a, b) = (left.eval(scope)?, right.eval(scope)?);
+    if a.kind() == b.kind() {
+        scope.read(&a)?;
+    }
     compare(&a, &b).ok_or_else(|| {
         format!("{} cannot be compared with {}", left.describe(&a), right.describe(&b)).into()
     })
@@ -177,7 +210,7 @@ fn is_in<'a>([left, right]: &'a [Node; 2], scope: &Scope<'a, '_>) -> Result<bool
     match (&all, value.text()) {
         (Val::Object(members), Some(key)) => return Ok(members.contains_key(key)),
         (Val::Object(_), None) => return Err(left.is_not(&value, Kind::Text)),
-        (Val::Array(_) | Val::List(_), _) => scope.spend(all.size().unwrap_or(0))?,
+        (Val::Array(_) | Val::List(_), _) => scope.read(&all)?,
         _ => return Err(right.is_not(&all, Kind::List)),
     }
     // A list may mix types, but a value of none of them would pass every deny list.
@@ -272,11 +305,14 @@ fn unary<'a>(
     let value = argument.eval(scope)?;
     Ok(match function {
         Unary::Size => match value.size() {
-            Some(size) => Val::Number(Number::Whole(size as i128)),
+            Some(size) => {
+                scope.spend(value.text().map_or(0, str::len) / 64)?;
+                Val::Number(Number::Whole(size as i128))
+            }
             None => return Err(format!("{} has no size", argument.describe(&value)).into()),
         },
         Unary::Type => Val::Text(super::functions::type_name(value.kind()).into()),
-        Unary::FromUser => Val::Bool(scope.action.from_user(value.to_json()?)?),
+        Unary::FromUser => Val::Bool(scope.action.from_user(scope.traced(&value)?)?),
         Unary::Called => {
             let tools = value.text().ok_or_else(|| argument.is_not(&value, Kind::Text))?;
             Val::Bool(scope.action.called(tools)?)

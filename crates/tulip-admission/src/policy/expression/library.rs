@@ -66,6 +66,20 @@ pub(super) fn evaluate<'a>(call: &IdedExpr, values: &[Val<'_>]) -> Result<Val<'a
     take(&context.resolve(call)?)
 }
 
+/// The most bytes that a call can add to those that it is given.
+pub(super) fn growth(call: &IdedExpr, values: &[Val<'_>]) -> usize {
+    let Expr::Call(CallExpr { func_name, .. }) = &call.expr else { return 0 };
+    let size = |value: &Val<'_>| value.text().map(str::len).or(value.size()).unwrap_or(0);
+    match (func_name.as_str(), values) {
+        ("join", [items, separator]) => size(items).saturating_mul(size(separator)),
+        ("replace", [text, old, new, ..]) => {
+            let places = text.text().zip(old.text()).map(|(text, old)| text.matches(old).count());
+            places.unwrap_or(0).saturating_mul(size(new))
+        }
+        _ => 0,
+    }
+}
+
 fn variable(place: usize) -> String {
     format!("v{place}")
 }

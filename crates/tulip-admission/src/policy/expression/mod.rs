@@ -91,9 +91,7 @@ impl Expression {
         convert: fn(Value) -> Result<T, RuleError>,
     ) -> Reading<T> {
         let Self { source, root } = self;
-        Reading::new(&source, move |action| {
-            convert(eval::run(action, |scope| root.eval(scope)?.to_json())?)
-        })
+        Reading::new(&source, move |action| convert(eval::to_json(&root, action)?))
     }
 }
 

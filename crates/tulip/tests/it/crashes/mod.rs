@@ -197,3 +197,20 @@ fn p4_processes_cannot_overshoot_a_limit(site: &Site) {
     site.race(&Vec::from_iter((90..95).map(|amount| format!("limited {amount}"))));
     assert_eq!(site.paid().len(), 1);
 }
+
+#[test]
+fn on_sqlite_a_killed_process_shows_at_once_and_a_live_one_never_does() {
+    let mut site = Site::sqlite();
+    let doubts = |site: &Site| block_on(site.approvals().doubts()).unwrap().len();
+    let worker = site.stop_at("run 20 start");
+    assert_eq!((doubts(&site), block_on(site.agent().unfinished()).unwrap().len()), (0, 0));
+    drop(worker);
+    assert_eq!((doubts(&site), block_on(site.agent().unfinished()).unwrap().len()), (1, 1));
+
+    // What it sent may still arrive, so a hook that finds nothing is believed only after the lease.
+    site.finds = Some(Resolution::NotDone);
+    assert_eq!(block_on(site.agent().resume("20")).unwrap().pending().len(), 1);
+    site.clock.advance(HOUR);
+    assert_eq!(block_on(site.agent().resume("20")).unwrap().answer(), Some(BYE));
+    assert_eq!(site.paid(), [20]);
+}

@@ -20,6 +20,8 @@ pub(super) struct Site {
     location: String,
     ledger: PathBuf,
     pub(super) clock: ManualClock,
+    /// What the tool says when it is asked about a doubt.
+    pub(super) finds: Option<Resolution>,
     watch: Watch,
     server: Option<Postgres>,
     _dir: Option<tempfile::TempDir>,
@@ -32,7 +34,7 @@ pub(super) fn refund(amount: u32) -> Action {
 impl Site {
     fn at(location: String, ledger: PathBuf) -> Self {
         let (clock, watch) = Default::default();
-        Self { location, ledger, clock, watch, server: None, _dir: None }
+        Self { location, ledger, clock, finds: None, watch, server: None, _dir: None }
     }
 
     pub(super) fn sqlite() -> Self {
@@ -81,6 +83,8 @@ impl Site {
             wait_if(point == "paid");
             Ok(())
         });
+        let finds = self.finds.clone();
+        let tool = tool.reconcile_with(async move |_, _| Ok(finds.ok_or("it cannot tell")?));
         let agent = Agent::builder(Refunder).tool(gate_tool(tool, &self.gate()));
         let store = Watched(self.watch.clone(), self.state().store());
         agent.store(store).clock(self.clock.clone()).build().unwrap()

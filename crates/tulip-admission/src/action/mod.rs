@@ -1,12 +1,18 @@
 //! What a caller is about to do.
 
-use std::borrow::Cow;
+mod labels;
+mod summary;
+
 use std::fmt;
 
+pub use labels::Labels;
+pub(crate) use labels::fold;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tulip_core::redact::{REDACTED, SecretValues, Secrets};
+pub use summary::ActionSummary;
+pub(crate) use summary::redacted;
+use tulip_core::redact::{REDACTED, Secrets};
 use tulip_core::store::StoreId;
 use tulip_core::{Arguments, Digest, Evidence, InvalidArguments};
 
@@ -72,21 +78,6 @@ impl Action {
             fault: None,
             is_replayed: false,
             asset_facts: Vec::new(),
-        }
-    }
-
-    /// A recorded action as the application gave it, before any policy classified it.
-    pub(crate) fn replayed(recorded: &ActionSummary) -> Self {
-        let own = recorded.labels.iter().filter(|label| !recorded.policy_labels.contains(label));
-        Self {
-            args: recorded.args.clone(),
-            asset: recorded.asset.clone(),
-            blast_radius: recorded.blast_radius,
-            facts: recorded.facts.as_value().as_object().cloned().unwrap_or_default(),
-            principal: recorded.principal.clone(),
-            scope: recorded.scope.clone(),
-            is_replayed: true,
-            ..own.fold(Self::new(&recorded.name), Self::label)
         }
     }
 
@@ -183,31 +174,6 @@ impl Action {
         self.read("fact", name, self.facts.get(name))
     }
 
-    /// The action as it is recorded and shown.
-    pub fn summary(&self) -> ActionSummary {
-        self.shown().0
-    }
-
-    /// The summary, and the secrets that were left out of it.
-    pub(crate) fn shown(&self) -> (ActionSummary, SecretValues) {
-        let secrets = self.secrets.find(self.args.as_value());
-        let scrub = |text: &String| secrets.scrub(text).into_owned();
-        let summary = ActionSummary {
-            name: self.name.clone(),
-            args: if secrets.is_empty() { self.args.clone() } else { self.hidden(&self.args) },
-            // A model chooses secrets too, so only an asset that is one is hidden from approvers.
-            asset: self.asset.as_ref().map(|asset| secrets.hide_if_secret(asset).into()),
-            labels: self.labels.clone(),
-            policy_labels: self.policy_labels.clone(),
-            blast_radius: self.blast_radius,
-            facts: self.hidden(&self.checked_facts().unwrap_or_default()),
-            principal: self.principal.clone(),
-            scope: self.scope.clone(),
-            once: self.once.as_ref().map(scrub),
-        };
-        (summary, secrets)
-    }
-
     /// Whether one of its values stands in for a secret that a trail left out.
     pub(crate) fn hides(&self, value: &Value) -> bool {
         self.is_replayed && value == REDACTED
@@ -231,10 +197,6 @@ impl Action {
     /// The facts, unless they are nested too deeply to be recorded.
     pub(crate) fn checked_facts(&self) -> Result<Arguments, InvalidArguments> {
         if self.facts.is_empty() { Ok(Arguments::default()) } else { Arguments::new(&self.facts) }
-    }
-
-    fn hidden(&self, args: &Arguments) -> Arguments {
-        redacted(&self.secrets, args)
     }
 
     /// Identifies the effect. It is keyed, so that it gives no way to guess a secret argument.
@@ -269,89 +231,4 @@ impl fmt::Debug for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Action").field(&self.summary()).finish()
     }
-}
-
-pub(crate) fn redacted(secrets: &Secrets, args: &Arguments) -> Arguments {
-    match secrets.redact(args.as_value()) {
-        Cow::Borrowed(_) => args.clone(),
-        Cow::Owned(hidden) => hidden.try_into().unwrap_or_default(),
-    }
-}
-
-/// An [`Action`] as the trail records it and approvers see it, with its secrets replaced.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ActionSummary {
-    /// What is being done.
-    pub name: String,
-    /// Its arguments.
-    pub args: Arguments,
-    /// What it is done to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub asset: Option<String>,
-    /// Its labels.
-    #[serde(default, skip_serializing_if = "Labels::is_empty")]
-    pub labels: Labels,
-    /// Those of its labels that came from the policy's own classification.
-    #[serde(default, skip_serializing_if = "Labels::is_empty")]
-    pub policy_labels: Labels,
-    /// How many things it touches.
-    pub blast_radius: u64,
-    /// What the application knew.
-    #[serde(default, skip_serializing_if = "Arguments::is_empty")]
-    pub facts: Arguments,
-    /// Who is acting.
-    pub principal: String,
-    /// The run or other scope.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scope: Option<String>,
-    /// Its `once` key.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub once: Option<String>,
-}
-
-/// A set of labels, which compare without regard to case or surrounding space.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Vec<String>")]
-pub struct Labels(Vec<String>);
-
-impl Labels {
-    /// Whether `label` is among them.
-    pub fn contains(&self, label: &str) -> bool {
-        self.0.binary_search(&fold(label)).is_ok()
-    }
-
-    /// The labels in lower case, sorted.
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn insert(&mut self, label: &str) {
-        let label = fold(label);
-        if let Err(place) = self.0.binary_search(&label) {
-            self.0.insert(place, label);
-        }
-    }
-
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.0.iter().any(|label| other.0.binary_search(label).is_ok())
-    }
-}
-
-impl From<Vec<String>> for Labels {
-    fn from(labels: Vec<String>) -> Self {
-        let mut set = Self::default();
-        labels.iter().for_each(|label| set.insert(label));
-        set
-    }
-}
-
-/// The form in which labels and people's names are compared.
-pub(crate) fn fold(name: &str) -> String {
-    name.trim().to_lowercase()
 }
