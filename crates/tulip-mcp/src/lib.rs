@@ -48,3 +48,6 @@ pub use server::{McpServer, McpServerBuilder};
 
 /// How many progress reports may wait for a slow reader. Later ones are dropped.
 const PROGRESS_BACKLOG: usize = 4096;
+
+/// rmcp's own limit, on either transport.
+const MAX_MESSAGE_BYTES: usize = rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH;

@@ -1,15 +1,16 @@
 //! A connection to a server.
 
+mod list;
 mod tap;
 mod tool;
 mod upstream;
 
-use std::collections::HashSet;
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use list::Listing;
 use rmcp::model::{
     ClientCapabilities, ClientConfig, Implementation, ProtocolVersion, ServerPeerInfo,
     SubscriptionFilter,
@@ -26,7 +27,6 @@ use tap::Tap;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
-use tool::Definition;
 pub use tool::McpTool;
 use tulip_core::{Digest, ToolSpec};
 use upstream::Address;
@@ -36,8 +36,6 @@ use crate::McpError;
 
 /// A launcher such as `npx` may have to download the server first.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_mins(2);
-const LIST_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_PAGES: usize = 10_000;
 
 /// A connection to an MCP server, in whichever protocol era it speaks.
 ///
@@ -58,9 +56,6 @@ struct Link {
     /// The last list, and the count of changes that it reflects.
     listed: Mutex<Option<(u64, Listing)>>,
 }
-
-/// A server's tools at one time. It is replaced only when they differ.
-pub(crate) type Listing = Arc<[Arc<Definition>]>;
 
 impl Upstream {
     /// Starts or reaches the server, and completes the handshake.
@@ -158,38 +153,6 @@ impl McpClient {
 
     pub(crate) fn tools_of(&self, listing: &Listing) -> impl Iterator<Item = McpTool> {
         listing.iter().map(|definition| McpTool::new(self.clone(), definition.clone()))
-    }
-
-    /// The tools. Unless `must_ask`, the last list serves until the server announces a change.
-    pub(crate) async fn listing(&self, must_ask: bool) -> Result<Listing, McpError> {
-        let mut listed = self.0.listed.lock().await;
-        let changes = self.0.news.borrow().changes;
-        if let Some((_, listing)) =
-            listed.as_ref().filter(|(seen, _)| *seen == changes && !must_ask)
-        {
-            return Ok(listing.clone());
-        }
-        let fresh = self.list().await;
-        let earlier = listed.take().map(|(_, earlier)| earlier);
-        let fresh = fresh.map_err(|cause| McpError::List { server: self.name(), cause })?;
-        let listing = earlier.filter(|earlier| *earlier == fresh).unwrap_or(fresh);
-        Ok(listed.insert((changes, listing)).1.clone())
-    }
-
-    async fn list(&self) -> Result<Listing, String> {
-        if self.info().is_some_and(|info| info.capabilities.tools.is_none()) {
-            return Err("it offers none".into());
-        }
-        let tools = timeout(LIST_TIMEOUT, self.0.peer.list_all_tools_with_max_pages(MAX_PAGES));
-        let tools = tools.await.map_err(|_| "it did not answer within 30 seconds")?;
-        let mut names = HashSet::new();
-        let tools = tools.map_err(|error| fault(&error))?.items.into_iter();
-        tools
-            .map(|tool| match names.insert(tool.name.clone()) {
-                true => Ok(Arc::new(Definition::new(tool, self.0.identity, self.0.deadline))),
-                false => Err(format!("two of them are named {:?}", tool.name)),
-            })
-            .collect()
     }
 }
 

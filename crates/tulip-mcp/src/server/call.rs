@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 use tulip_core::tool::{Attempt, Guard, Progress, ProgressSink, ToolKind};
-use tulip_core::{Arguments, Outcome, Source, Tool, ToolContext};
+use tulip_core::{Arguments, Outcome, Tool, ToolContext};
 
 use super::answer::answer;
 use super::session::{Phase, Session, internal};
@@ -93,8 +93,8 @@ impl Call<'_> {
                 () = sleep(pause.min(left)) => pause = LONGEST_PAUSE.min(pause * 2),
             }
         };
-        if config.settings.remembers && !self.context.ct.is_cancelled() {
-            self.remember(&outcome);
+        if !self.context.ct.is_cancelled() {
+            self.session.conversation.add(self.name, &self.arguments, &outcome);
         }
         answer(outcome, self.verbatim.take(), Some(tool.spec()))
     }
@@ -105,7 +105,7 @@ impl Call<'_> {
             Err(error) => return not_run(error),
         };
         let (spec, settings) = (tool.spec(), &self.session.config.settings);
-        let (claim, evidence) = (OnceLock::new(), self.session.evidence());
+        let (claim, evidence) = (OnceLock::new(), self.session.conversation.evidence());
         let mut cx = ToolContext::new(&settings.principal, &settings.name);
         (cx.evidence, cx.claim, cx.verbatim) =
             (evidence.as_ref(), Some(&claim), Some(&self.verbatim));
@@ -137,17 +137,6 @@ impl Call<'_> {
             }
             (id, ..) => Outcome::InDoubt { id, reason },
         }
-    }
-
-    fn remember(&self, outcome: &Outcome) {
-        let arguments = Arc::<str>::from(self.arguments.as_value().to_string());
-        let (name, bytes) = (self.name.into(), arguments.len() + size_of::<Source>());
-        let (source, text) = match outcome {
-            Outcome::Done { output, .. } => (Source::Tool { name, arguments }, output),
-            Outcome::Failed { reason } => (Source::ToolError { name, arguments }, reason),
-            _ => return,
-        };
-        self.session.remember(source, text, bytes);
     }
 }
 

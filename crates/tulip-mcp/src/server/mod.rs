@@ -3,6 +3,8 @@
 mod answer;
 mod call;
 mod catalogue;
+mod conversation;
+mod input;
 mod session;
 
 use std::fmt;

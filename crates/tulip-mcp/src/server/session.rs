@@ -5,25 +5,21 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientJsonRpcMessage, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, ServerJsonRpcMessage,
-    SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{RequestContext, ServerInitializeError, SubscriptionContext};
-use rmcp::transport::{IntoTransport, Transport};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
-use tulip_core::{Evidence, Source};
 
-use super::Config;
+use super::conversation::Conversation;
+use super::{Config, input};
 use crate::McpError;
 
 const MAX_CALLS: u32 = 4096;
-const MAX_CONVERSATION_BYTES: usize = 256 << 20;
 
 /// How near a session is to its end.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -39,8 +35,7 @@ pub(super) struct Session {
     pub(super) config: Arc<Config>,
     phase: watch::Sender<Phase>,
     calls: Semaphore,
-    /// With its size. `None` once it has outgrown the limit: a part of it would mislead a rule.
-    conversation: Mutex<Option<(Evidence, usize)>>,
+    pub(super) conversation: Conversation,
 }
 
 pub(super) async fn serve(
@@ -48,11 +43,10 @@ pub(super) async fn serve(
     streams: (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
     stop: impl Future<Output = ()>,
 ) -> Result<(), McpError> {
-    let conversation = Mutex::new(config.settings.remembers.then(Default::default));
+    let conversation = Conversation::new(config.settings.remembers);
     let (phase, calls) = (watch::Sender::new(Phase::Open), Semaphore::new(MAX_CALLS as usize));
     let session = Arc::new(Session { config, phase, calls, conversation });
-    let transport = IntoTransport::<RoleServer, _, _>::into_transport(streams);
-    let transport = Watched { transport, session: session.clone() };
+    let transport = input::transport(streams.0, streams.1, session.clone());
     let (mut stop, mut lost) = (pin!(stop), pin!(session.upstream_lost()));
 
     let service = tokio::select! {
@@ -99,22 +93,7 @@ impl Session {
         drop(self.phase.subscribe().wait_for(|now| *now >= phase).await);
     }
 
-    pub(super) fn evidence(&self) -> Option<Evidence> {
-        self.conversation.lock().as_ref().map(|(evidence, _)| evidence.clone())
-    }
-
-    pub(super) fn remember(&self, source: Source, text: &str, extra_bytes: usize) {
-        let mut conversation = self.conversation.lock();
-        if let Some((evidence, bytes)) = &mut *conversation {
-            *bytes += text.len() + extra_bytes;
-            evidence.push(source, text);
-        }
-        if conversation.take_if(|(_, bytes)| *bytes > MAX_CONVERSATION_BYTES).is_some() {
-            tracing::warn!("a session's results passed 256 MiB; rules that consult them now deny");
-        }
-    }
-
-    fn enter(&self, phase: Phase) {
+    pub(super) fn enter(&self, phase: Phase) {
         self.phase.send_if_modified(|now| phase > *now && std::mem::replace(now, phase) != phase);
     }
 
@@ -165,7 +144,8 @@ impl ServerHandler for Session {
     ) -> Result<CallToolResponse, ErrorData> {
         let busy = |_| internal(format!("{MAX_CALLS} calls are under way; this one was not run"));
         let _place = self.calls.try_acquire().map_err(busy)?;
-        self.call(request, &context).await.map(Into::into)
+        // Unboxed, this large future would be copied at each step of rmcp's spawning it.
+        Box::pin(self.call(request, &context)).await.map(Into::into)
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -185,34 +165,4 @@ impl ServerHandler for Session {
 
 pub(super) fn internal(error: impl ToString) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
-}
-
-/// Notices the end of the input at once. rmcp lets calls run on for some seconds after it, and an
-/// approval that came in then would run a call for a client that has left.
-struct Watched<T> {
-    transport: T,
-    session: Arc<Session>,
-}
-
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
-    type Error = T::Error;
-
-    fn send(
-        &mut self,
-        message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        self.transport.send(message)
-    }
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let message = self.transport.receive().await;
-        if message.is_none() {
-            self.session.enter(Phase::Closing);
-        }
-        message
-    }
-
-    async fn close(&mut self) -> Result<(), T::Error> {
-        self.transport.close().await
-    }
 }
