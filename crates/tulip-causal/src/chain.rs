@@ -1,12 +1,12 @@
 //! The graph, and the ways of adding to it.
 
-use std::hash::BuildHasher;
+use std::collections::HashSet;
 
-use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
-
+use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
+use crate::labels::{LabelIndex, is_blank};
 use crate::{Conflict, Event, Link, Node, Relation};
 
 /// Builds a chain from events, in any order.
@@ -16,33 +16,57 @@ use crate::{Conflict, Event, Link, Node, Relation};
 pub fn build_causal_chain(
     events: impl IntoIterator<Item = Event>,
 ) -> Result<CausalChain, CausalError> {
-    let mut chain = CausalChain::new();
-    let (events, mut links) = (events.into_iter(), Vec::new());
-    chain.by_key.reserve(events.size_hint().0, |entry| entry.0);
-    // Every event is declared before any link is made, so nodes keep the events' order.
-    for Event { label, caused_by, inhibited_by, evidence, confidence } in events {
-        let to = chain.insert(Node { label, declared: true, evidence, confidence })?;
-        links.extend(caused_by.into_iter().map(|from| (from, Relation::Causes, to)));
-        links.extend(inhibited_by.into_iter().map(|from| (from, Relation::Inhibits, to)));
+    let (mut chain, mut events) = (CausalChain::new(), events.into_iter());
+    chain.by_label.reserve(events.size_hint().0);
+    // Nodes keep the events' order, so a cause that is not known yet waits until the end.
+    let (mut links, mut unknown) = (Vec::new(), Vec::new());
+    while let Some(batch) = chain.by_label.batch(&mut events, |event| &event.label) {
+        for (hash, Event { label, caused_by, inhibited_by, evidence, confidence }) in batch {
+            let to =
+                chain.insert_hashed(hash, Node { label, declared: true, evidence, confidence })?;
+            for (label, relation) in incoming(caused_by, inhibited_by) {
+                let from = chain.lookup(&label);
+                unknown.extend(from.is_none().then_some((links.len(), label)));
+                links.push((from.unwrap_or_else(NodeIndex::end), relation, to));
+            }
+        }
     }
-    chain.linked.reserve(links.len());
+    let mut unknown = unknown.into_iter();
+    while let Some(batch) = chain.by_label.batch(&mut unknown, |(_, label)| label) {
+        for (hash, (place, label)) in batch {
+            let from = chain.insert_hashed(hash, undeclared(label))?;
+            links.get_mut(place).into_iter().for_each(|link| link.0 = from);
+        }
+    }
     for (from, relation, to) in links {
-        let from = chain.mention(from)?;
         chain.connect(from, relation, to);
     }
     Ok(chain)
+}
+
+fn undeclared(label: String) -> Node {
+    Node { label, declared: false, evidence: Vec::new(), confidence: None }
+}
+
+/// The labels that an event names, each with how it bears on the event.
+fn incoming(
+    causes: Vec<String>,
+    inhibitors: Vec<String>,
+) -> impl Iterator<Item = (String, Relation)> {
+    let causes = causes.into_iter().map(|label| (label, Relation::Causes));
+    causes.chain(inhibitors.into_iter().map(|label| (label, Relation::Inhibits)))
 }
 
 /// Events and the links between them. It round-trips through serde.
 #[derive(Debug, Clone, Default)]
 pub struct CausalChain {
     pub(crate) graph: DiGraph<Node, Relation>,
-    /// Each node, under the hash of its label's [`key`]. Keys are not kept: a million small strings
-    /// in hash order cost more in cache misses than the rest of a build.
-    by_key: HashTable<(u64, NodeIndex)>,
-    hasher: DefaultHashBuilder,
-    pub(crate) linked: HashSet<(NodeIndex, Relation, NodeIndex)>,
+    by_label: LabelIndex,
+    /// The links into each node but its [`NEWEST`], which are quicker to find in the graph.
+    older: HashSet<(NodeIndex, Relation, NodeIndex)>,
 }
+
+const NEWEST: usize = 8;
 
 /// Input that cannot go into a chain, or a question that it cannot answer.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -79,10 +103,11 @@ impl CausalChain {
         relation: Relation,
         to: &str,
     ) -> Result<Vec<Conflict>, CausalError> {
-        if key(to).is_empty() {
+        if is_blank(to) {
             return Err(CausalError::BlankLabel);
         }
-        let (from, to) = (self.mention(from.to_owned())?, self.mention(to.to_owned())?);
+        let (from, to) =
+            (self.insert(undeclared(from.into()))?, self.insert(undeclared(to.into()))?);
         let is_new = self.connect(from, relation, to);
         Ok(if is_new { self.conflicts_through(from, relation, to) } else { Vec::new() })
     }
@@ -91,24 +116,20 @@ impl CausalChain {
     /// invalid, nothing is added.
     pub fn add(&mut self, event: Event) -> Result<Vec<Conflict>, CausalError> {
         let Event { label, caused_by, inhibited_by, evidence, confidence } = event;
-        if caused_by.iter().chain(&inhibited_by).any(|label| key(label).is_empty()) {
+        if caused_by.iter().chain(&inhibited_by).any(|label| is_blank(label)) {
             return Err(CausalError::BlankLabel);
         }
         self.insert(Node { label: label.clone(), declared: true, evidence, confidence })?;
         let mut conflicts = Vec::new();
-        for (labels, relation) in
-            [(caused_by, Relation::Causes), (inhibited_by, Relation::Inhibits)]
-        {
-            for from in labels {
-                conflicts.extend(self.link(&from, relation, &label)?);
-            }
+        for (from, relation) in incoming(caused_by, inhibited_by) {
+            conflicts.extend(self.link(&from, relation, &label)?);
         }
         Ok(conflicts)
     }
 
     /// The event with this label.
     pub fn node(&self, label: &str) -> Option<&Node> {
-        self.graph.node_weight(self.find(label).ok()?)
+        self.graph.node_weight(self.lookup(label)?)
     }
 
     /// Every event, in the order added.
@@ -126,40 +147,35 @@ impl CausalChain {
     }
 
     pub(crate) fn find(&self, label: &str) -> Result<NodeIndex, CausalError> {
-        self.search(label, &key(label)).map_err(|_| CausalError::UnknownLabel(label.to_owned()))
+        self.lookup(label).ok_or_else(|| CausalError::UnknownLabel(label.to_owned()))
     }
 
-    /// The node with this label and key, or else the hash to file it under.
-    fn search(&self, label: &str, wanted: &str) -> Result<NodeIndex, u64> {
-        let hash = self.hasher.hash_one(wanted);
-        let is_same = |&(theirs, node): &(u64, NodeIndex)| {
-            theirs == hash && (self.label(node) == label || key(self.label(node)) == wanted)
-        };
-        self.by_key.find(hash, is_same).map(|entry| entry.1).ok_or(hash)
+    fn lookup(&self, label: &str) -> Option<NodeIndex> {
+        self.by_label.find(self.by_label.hash(label), label, |node| self.label(node))
     }
 
     pub(crate) fn label(&self, node: NodeIndex) -> &str {
         self.graph.node_weight(node).map_or("", |node| &node.label)
     }
 
-    fn mention(&mut self, label: String) -> Result<NodeIndex, CausalError> {
-        self.insert(Node { label, declared: false, evidence: Vec::new(), confidence: None })
-    }
-
     /// Adds a node, or merges it into the one that has its label.
     pub(crate) fn insert(&mut self, node: Node) -> Result<NodeIndex, CausalError> {
-        let key = key(&node.label);
-        if key.is_empty() {
+        self.insert_hashed(self.by_label.hash(&node.label), node)
+    }
+
+    fn insert_hashed(&mut self, hash: u32, node: Node) -> Result<NodeIndex, CausalError> {
+        if is_blank(&node.label) {
             return Err(CausalError::BlankLabel);
         }
         if let Some(confidence) = node.confidence.filter(|c| !(0.0..=1.0).contains(c)) {
             return Err(CausalError::InvalidConfidence { label: node.label, confidence });
         }
-        let index = self.search(&node.label, &key).unwrap_or_else(|hash| {
-            let next = NodeIndex::new(self.graph.node_count());
-            self.by_key.insert_unique(hash, (hash, next), |entry| entry.0);
-            next
-        });
+        let index =
+            self.by_label.find(hash, &node.label, |it| self.label(it)).unwrap_or_else(|| {
+                let next = NodeIndex::new(self.graph.node_count());
+                self.by_label.insert(hash, next);
+                next
+            });
         match self.graph.node_weight_mut(index) {
             None => return Ok(self.graph.add_node(node)),
             Some(known) if node.declared && !known.declared => *known = node,
@@ -174,32 +190,30 @@ impl CausalChain {
 
     /// Says whether the link is new.
     pub(crate) fn connect(&mut self, from: NodeIndex, relation: Relation, to: NodeIndex) -> bool {
-        let mirrored =
-            relation == Relation::Correlates && self.linked.contains(&(to, relation, from));
-        let is_new = !mirrored && self.linked.insert((from, relation, to));
-        if is_new {
-            self.graph.add_edge(from, to, relation);
+        if self.is_linked(from, relation, to)
+            || relation == Relation::Correlates && self.is_linked(to, relation, from)
+        {
+            return false;
         }
-        is_new
+        self.graph.add_edge(from, to, relation);
+        let aged = self.graph.edges_directed(to, Incoming).nth(NEWEST);
+        self.older.extend(aged.map(|edge| (edge.source(), *edge.weight(), to)));
+        true
+    }
+
+    pub(crate) fn is_linked(&self, from: NodeIndex, relation: Relation, to: NodeIndex) -> bool {
+        // Petgraph gives a node's edges newest first.
+        let mut edges = self.graph.edges_directed(to, Incoming);
+        edges.by_ref().take(NEWEST).any(|edge| edge.source() == from && *edge.weight() == relation)
+            || edges.next().is_some() && self.older.contains(&(from, relation, to))
     }
 }
 
 impl PartialEq for CausalChain {
     fn eq(&self, other: &Self) -> bool {
-        self.nodes().eq(other.nodes()) && self.linked == other.linked
+        let mut edges = self.graph.edge_references();
+        self.nodes().eq(other.nodes())
+            && self.graph.edge_count() == other.graph.edge_count()
+            && edges.all(|edge| other.is_linked(edge.source(), *edge.weight(), edge.target()))
     }
-}
-
-/// A label in lower case, with single spaces between its words.
-fn key(label: &str) -> String {
-    let mut key = String::with_capacity(label.len());
-    for word in label.trim_start_matches('\u{feff}').split_whitespace() {
-        key.extend([if key.is_empty() { "" } else { " " }, word]);
-    }
-    if key.is_ascii() {
-        key.make_ascii_lowercase();
-        return key;
-    }
-    // Through upper case, so that "Straße" meets "STRASSE".
-    key.to_uppercase().to_lowercase()
 }

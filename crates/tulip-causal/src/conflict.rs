@@ -116,7 +116,7 @@ impl CausalChain {
     }
 
     fn opposed(&self, from: NodeIndex, to: NodeIndex) -> Option<Conflict> {
-        let is_linked = |relation| self.linked.contains(&(from, relation, to));
+        let is_linked = |relation| self.is_linked(from, relation, to);
         (is_linked(Relation::Causes) && is_linked(Relation::Inhibits)).then(|| {
             Conflict::CausesAndInhibits { from: self.label(from).into(), to: self.label(to).into() }
         })

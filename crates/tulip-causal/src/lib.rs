@@ -20,6 +20,7 @@
 mod chain;
 mod conflict;
 mod event;
+mod labels;
 mod query;
 mod render;
 mod stored;

@@ -91,3 +91,14 @@ fn a_chain_a_million_events_deep_is_built_summarised_and_searched() {
     assert_eq!(chain.root_causes_of("999999").unwrap(), ["0"]);
     assert_eq!(chain.path("0", "999999").unwrap().unwrap().len(), DEPTH);
 }
+
+#[test]
+fn a_repeated_link_is_kept_once_and_a_conflict_is_found_however_many_causes_an_event_has() {
+    let cause = |number| Event::new("hub").caused_by(format!("cause {}", number % 300));
+    let mut chain = build_causal_chain((0..900).map(cause)).unwrap();
+    assert_eq!(chain.links().len(), 300);
+    for number in 0..300 {
+        let conflicts = chain.link(&format!("Cause {number}"), Relation::Inhibits, "hub").unwrap();
+        assert_eq!(conflicts.len(), 1);
+    }
+}
