@@ -132,7 +132,7 @@ impl Claim {
     pub(crate) fn refusal(&self, ledger: &Ledger) -> AdmissionError {
         match self.doubt(ledger) {
             Some(doubt) => AdmissionError::InDoubt(Box::new(doubt)),
-            None => AdmissionError::Running { id: self.id.clone() },
+            None => AdmissionError::AlreadyRunning { id: self.id.clone() },
         }
     }
 

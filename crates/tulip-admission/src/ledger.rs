@@ -6,7 +6,7 @@ use serde::Serialize;
 use tulip_core::store::{Stored, Versioned, Write};
 use tulip_core::{AuditEvent, AuditSink, Clock, Digest, Durability, Store, StoreError};
 
-use crate::LedgerError;
+use crate::BookkeepingError;
 
 #[derive(Clone)]
 pub(crate) struct Ledger {
@@ -27,7 +27,7 @@ impl Ledger {
         event: &'static str,
         data: &T,
         durability: Durability,
-    ) -> impl Future<Output = Result<Option<u64>, LedgerError>> + use<T> {
+    ) -> impl Future<Output = Result<Option<u64>, BookkeepingError>> + use<T> {
         let queued = self.trail.as_ref().map(|trail| {
             AuditEvent::already_redacted(event, data).map(|event| trail.append(event, durability))
         });

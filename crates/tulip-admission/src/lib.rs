@@ -53,7 +53,7 @@ pub use approval::{
     ApprovalError, Approvals, Approver, Edit, Hold, HoldStatus, Rejection, Requirement, Vote,
 };
 pub use claim::Doubt;
-pub use error::{AdmissionError, LedgerError};
+pub use error::{AdmissionError, BookkeepingError};
 pub use gate::{Admitted, Gate, GateBuilder, Permit};
 pub use limit::{Amount, Limit};
 pub use policy::{

@@ -6,8 +6,7 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use tulip_agent::Agent;
-//! use tulip_core::tool::read_tool;
+//! use tulip_agent::{Agent, read_tool};
 //! use tulip_models::ScriptedModel;
 //!
 //! #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -44,6 +43,8 @@ pub use error::{AgentError, AgentErrorKind};
 pub use event::{Event, Events, ReflectEvent};
 pub use input::Input;
 pub use journal::UnfinishedRun;
-pub use result::{Metrics, NoAnswer, PendingCall, PendingKind, RunResult, RunStatus};
+pub use result::{FinishedCall, Metrics, NoAnswer, PendingCall, PendingKind, RunResult, RunStatus};
 pub use termination::{MaxIterations, MaxTokens, Progress, Termination, TimeLimit, ToolCalled};
 pub use tulip_core::review::GroundingEvent;
+pub use tulip_core::tool::{Call, effect_tool, read_tool};
+pub use tulip_core::{CallError, Outcome, Resolution, RunId};

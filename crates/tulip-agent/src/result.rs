@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tulip_core::model::{ToolCall, Usage};
-use tulip_core::{Evidence, Message, RunId};
+use tulip_core::{Arguments, Evidence, Message, Outcome, RunId, Source};
 
 /// Where a run stands once the loop has returned.
 #[derive(Debug, Clone, PartialEq)]
@@ -78,6 +78,19 @@ pub enum PendingKind {
     Interrupted,
 }
 
+/// A call that has been answered.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct FinishedCall {
+    /// The tool's name.
+    pub tool: String,
+    /// What the model asked for, or nothing if that was no JSON object.
+    pub arguments: Arguments,
+    /// `Done`, `Failed` or `Refused`. The note of `Done` says if an approver changed the arguments,
+    /// or if the result is that of an earlier call.
+    pub outcome: Outcome,
+}
+
 /// What one prompt has cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -143,6 +156,32 @@ impl RunResult {
             RunStatus::Pending(calls) => calls,
             _ => &[],
         }
+    }
+
+    /// What became of each call in the conversation, in the order that they ended. An answer alone
+    /// does not show that anything was done: the model may be saying that it was refused.
+    pub fn calls(&self) -> impl Iterator<Item = FinishedCall> {
+        let mut note = None;
+        self.evidence.items().iter().filter_map(move |item| {
+            let text = || item.content.to_string();
+            let (tool, arguments, outcome) = match &item.source {
+                Source::System | Source::User => return None,
+                // It comes just before the result that it is about.
+                Source::Gate { ran: true, .. } => {
+                    note = Some(text());
+                    return None;
+                }
+                Source::Gate { name, arguments, .. } => {
+                    (name, arguments, Outcome::Refused { reason: text() })
+                }
+                Source::ToolError { name, arguments } => (name, arguments, Outcome::failed(text())),
+                Source::Tool { name, arguments } => {
+                    (name, arguments, Outcome::Done { output: text(), note: note.take() })
+                }
+            };
+            let arguments = Arguments::parse(arguments).unwrap_or_default();
+            Some(FinishedCall { tool: tool.to_string(), arguments, outcome })
+        })
     }
 
     fn no_answer(&self, reason: String) -> NoAnswer {

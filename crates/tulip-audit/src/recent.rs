@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use tulip_core::Digest;
 
 use crate::format::{Line, OPENING};
+use crate::medium::read_file_near;
 use crate::read::Lines;
-use crate::{Anchor, AuditTrail, Fault, Record, TrailError};
+use crate::{Anchor, AuditTrail, Fault, Record, Records, TrailError};
 
 impl AuditTrail {
     /// The records after number `seq`, oldest first, at a cost that does not depend on how many
@@ -22,13 +24,36 @@ impl AuditTrail {
         &self,
         seq: u64,
     ) -> Result<impl Iterator<Item = Result<Record, TrailError>> + Send + use<>, TrailError> {
-        let mut later = Some(Later { lines: Lines::new(self.read_near(seq)?), seq, end: None });
-        Ok(std::iter::from_fn(move || {
-            let record = later.as_mut()?.next().transpose()?;
-            later.take_if(|_| record.is_err());
-            Some(record)
-        }))
+        Ok(after(self.read_near(seq)?, seq))
     }
+}
+
+impl Records {
+    /// The last `count` records of a trail's file, oldest first, at a cost that does not depend on
+    /// how many come before. Only the links among them are checked.
+    pub fn last(
+        path: impl AsRef<Path>,
+        count: u64,
+    ) -> Result<impl Iterator<Item = Result<Record, TrailError>> + Send, TrailError> {
+        let mut lines = Lines::new(read_file_near(path.as_ref(), u64::MAX)?);
+        let mut length = Some(0);
+        while let Some(line) = lines.next()? {
+            length = seq_of(line).or(length.filter(|length| *length > 0));
+        }
+        let length = length.ok_or(TrailError::Broken { record: 1, fault: Fault::Malformed })?;
+        let seq = length.saturating_sub(count);
+        Ok(after(read_file_near(path.as_ref(), seq)?, seq))
+    }
+}
+
+/// The records after number `seq`, from lines that start at or before it.
+fn after(reader: impl BufRead, seq: u64) -> impl Iterator<Item = Result<Record, TrailError>> {
+    let mut later = Some(Later { lines: Lines::new(reader), seq, end: None });
+    std::iter::from_fn(move || {
+        let record = later.as_mut()?.next().transpose()?;
+        later.take_if(|_| record.is_err());
+        Some(record)
+    })
 }
 
 struct Later<R> {

@@ -2,7 +2,8 @@
 
 #[cfg(feature = "admission")]
 pub use tulip_admission::{
-    Action, AdmissionError, ControlPolicy, Gate, Limit, Permit, Rule, Verdict, gate_tool,
+    Action, AdmissionError, Approvals, Classification, ControlPolicy, Gate, Hold, Limit, Permit,
+    Rule, Verdict, gate_tool,
 };
 #[cfg(feature = "agent")]
 pub use tulip_agent::{Agent, Event, Input, MaxIterations, RunResult, RunStatus, Termination};

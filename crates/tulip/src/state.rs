@@ -5,10 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use pollster::block_on;
 use tulip_admission::{Approvals, ControlPolicy, Gate};
 use tulip_audit::{AuditTrail, KeyError, PublicKey, SigningKey, TrailBuilder, TrailError};
-use tulip_core::{Store, StoreError};
+use tulip_core::store::{Durability, Store, StoreError, Write};
 use tulip_store::SqliteStore;
+
+const FILES: [&str; 3] = ["state.db", "audit.jsonl", "audit.key"];
+/// The key of an empty record that says that a directory's trail has begun.
+const HAD_TRAIL: &str = "trail-begun";
 
 /// Everything that must outlive a process: a store and a signed trail. The `tulip` command opens
 /// the same thing with `--state`.
@@ -42,6 +47,16 @@ pub enum StateError {
         .0.display()
     )]
     StoreMissing(PathBuf),
+    /// The directory's trail has been removed or emptied.
+    #[error(
+        "{} is missing or empty; restore it, or move audit.key away too to start a new trail under \
+         a new key",
+        .0.display()
+    )]
+    TrailMissing(PathBuf),
+    /// [`State::open_existing`] found no state in this directory.
+    #[error("there is no state in {}", .0.display())]
+    NotFound(PathBuf),
     /// A database's trail is signed with a key that this process does not have.
     #[error("the trail is signed with the key {0}; set TULIP_SIGNING_KEY_FILE to that key's file")]
     NeedsKey(PublicKey),
@@ -64,9 +79,7 @@ impl State {
     /// the key out of the database, have `TULIP_SIGNING_KEY_FILE` name a key file.
     pub fn open(location: impl AsRef<Path>) -> Result<Self, StateError> {
         let location = location.as_ref();
-        // A mistyped URL must not become a new directory, in which nothing has been done yet.
-        let is_url = |text: &&str| text.contains(":/") && text.find(':') > Some(1);
-        match location.to_str().map(str::trim).filter(is_url) {
+        match url_in(location) {
             #[cfg(feature = "postgres")]
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
                 Self::in_database(url)
@@ -74,6 +87,16 @@ impl State {
             None if !location.as_os_str().is_empty() => Self::in_directory(location),
             _ => Err(StateError::Location),
         }
+    }
+
+    /// [`open`](Self::open), for approvers and auditors: a mistyped directory is an error, and not a
+    /// new state in which nothing waits and all verifies.
+    pub fn open_existing(location: impl AsRef<Path>) -> Result<Self, StateError> {
+        let location = location.as_ref();
+        if url_in(location).is_none() && !FILES.iter().any(|name| location.join(name).exists()) {
+            return Err(StateError::NotFound(location.into()));
+        }
+        Self::open(location)
     }
 
     #[cfg(feature = "postgres")]
@@ -94,16 +117,26 @@ impl State {
         let created = builder.recursive(true).create(directory);
         created.map_err(|cause| StateError::Directory { path: directory.into(), cause })?;
 
-        let [store, trail, key] =
-            ["state.db", "audit.jsonl", "audit.key"].map(|name| directory.join(name));
-        let is_new = !trail.metadata().is_ok_and(|file| file.len() > 0);
-        if !is_new && key.exists() && !store.exists() {
-            return Err(StateError::StoreMissing(store));
+        let [database, trail, key] = FILES.map(|name| directory.join(name));
+        let has_trail = || trail.metadata().is_ok_and(|file| file.len() > 0);
+        if has_trail() && key.exists() && !database.exists() {
+            return Err(StateError::StoreMissing(database));
+        }
+        let store = Arc::new(SqliteStore::open(database)?);
+        // In this order, because another process may be starting the trail right now.
+        let (had_trail, has_trail) = (block_on(store.get(HAD_TRAIL))?.is_some(), has_trail());
+        if had_trail && key.exists() && !has_trail {
+            return Err(StateError::TrailMissing(trail));
         }
         // A trail that was started with no key stays unsigned, and one that lost its key says so.
-        let key =
-            (is_new || key.exists()).then(|| SigningKey::load_or_generate(key)).transpose()?;
-        Ok(Self { store: Arc::new(SqliteStore::open(store)?), trail: trail_with(key).open(trail)? })
+        let key = (!has_trail || key.exists()).then(|| SigningKey::load_or_generate(key));
+        let trail = trail_with(key.transpose()?).open(trail)?;
+        if !had_trail {
+            // If this fails, another process has made the note, or the next one to open will.
+            let note = vec![Write::put(HAD_TRAIL, None, Vec::new())];
+            drop(block_on(store.commit(note, Durability::Written)));
+        }
+        Ok(Self { store, trail })
     }
 
     /// The store, to give to an agent.
@@ -125,6 +158,11 @@ impl State {
     pub fn approvals(&self) -> Approvals {
         Approvals::new(self.store()).trail(self.trail())
     }
+}
+
+/// Even a mistyped URL, which must not become a new directory. One letter and a colon is a drive.
+fn url_in(location: &Path) -> Option<&str> {
+    location.to_str().map(str::trim).filter(|text| text.find(":/").is_some_and(|at| at > 1))
 }
 
 fn trail_with(key: Option<SigningKey>) -> TrailBuilder {

@@ -170,7 +170,7 @@ impl Action {
     }
 
     /// Reads a fact, for a rule, as [`arg`](Self::arg) reads an argument.
-    pub fn known<T: DeserializeOwned>(&self, name: &str) -> Result<T, RuleError> {
+    pub fn known_fact<T: DeserializeOwned>(&self, name: &str) -> Result<T, RuleError> {
         self.read("fact", name, self.facts.get(name))
     }
 

@@ -5,10 +5,9 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 use tulip_core::store::{Stored, Write};
-use tulip_core::{Arguments, Durability, InvalidArguments, Resolution, StoreError, redact};
+use tulip_core::{Arguments, Durability, InvalidArguments, Resolution, redact};
 
-use super::{Edit, Hold, HoldRecord, HoldStatus, Rejection, Vote, find_claim};
-use crate::LedgerError;
+use super::{ApprovalError, Edit, Hold, HoldRecord, HoldStatus, Rejection, Vote, find_claim};
 use crate::action::{fold, redacted};
 use crate::claim::Ending;
 use crate::ledger::{Ledger, MAX_RACES, too_many_races};
@@ -24,56 +23,7 @@ pub struct Approver {
     via: Option<String>,
 }
 
-/// Why a vote or a resolution did not count.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ApprovalError {
-    /// There is no such hold or doubt.
-    #[error("nothing waits under that id; it may have been settled already")]
-    NotFound,
-    /// The approver's name is blank.
-    #[error("an approver must have a name")]
-    Unnamed,
-    /// The approver is the one who asked.
-    #[error("the requester cannot decide its own action")]
-    Requester,
-    /// No rule that holds the action lists this person.
-    #[error("the rules that hold this action do not name this approver")]
-    NotAnApprover,
-    /// This person has approved already.
-    #[error("this approver has already approved; the quorum needs someone else")]
-    AlreadyApproved,
-    /// The hold is no longer pending.
-    #[error("the hold can no longer be decided: it is {0}")]
-    Closed(HoldStatus),
-    /// Someone has edited the hold since this id was read.
-    #[error("the hold was edited and is now {current}; read it again before deciding")]
-    Edited {
-        /// Its id now.
-        current: String,
-    },
-    /// The hold is for a closure, which has already captured its arguments.
-    #[error("this action's arguments cannot be edited; approve or reject it as it is")]
-    NotEditable,
-    /// The edit is not a JSON object.
-    #[error(transparent)]
-    InvalidEdit(#[from] InvalidArguments),
-    /// The effect's lease has not run out, so it may yet finish.
-    #[error("the effect may still be running; resolve it once its lease has run out")]
-    StillRunning,
-    /// The gate has a trail, and this handle has none.
-    #[error("this must go on the gate's trail; open it with `Approvals::new(..).trail(..)`")]
-    NoTrail,
-    /// The store or the trail failed.
-    #[error(transparent)]
-    Unavailable(#[from] LedgerError),
-}
-
-impl From<StoreError> for ApprovalError {
-    fn from(error: StoreError) -> Self {
-        Self::Unavailable(error.into())
-    }
-}
+const REVOKE: &str = "revoke";
 
 /// The data of `vote`, `resolution` and their `.refused` events.
 #[derive(Clone, Default, Serialize)]
@@ -137,6 +87,10 @@ impl Approver {
                 redact::restore(&mut arguments, earlier.as_value());
             }
             let arguments = Arguments::new(&arguments)?;
+            if let Some(name) = record.required.iter().find(|name| arguments.get(name).is_none()) {
+                let cause = format!("an edit replaces them whole, and this one lacks {name:?}");
+                return Err(InvalidArguments::new(cause).into());
+            }
             let hold = &mut record.hold;
             let replaced =
                 std::mem::replace(&mut hold.action.args, redacted(&record.secrets, &arguments));
@@ -152,7 +106,17 @@ impl Approver {
 
     /// Rejects a hold. The same call is refused with this reason until the hold expires.
     pub async fn reject(&self, id: &str, reason: &str) -> Result<Hold, ApprovalError> {
-        let ballot = Ballot { id, choice: "reject", reason: Some(reason), ..Ballot::default() };
+        self.say_no(id, "reject", reason).await
+    }
+
+    /// [Rejects](Self::reject) a hold even if it has been approved, so long as that approval has not
+    /// been spent.
+    pub async fn revoke(&self, id: &str, reason: &str) -> Result<Hold, ApprovalError> {
+        self.say_no(id, REVOKE, reason).await
+    }
+
+    async fn say_no(&self, id: &str, choice: &str, reason: &str) -> Result<Hold, ApprovalError> {
+        let ballot = Ballot { id, choice, reason: Some(reason), ..Ballot::default() };
         self.vote(ballot, &|record| {
             let (by, at) = (self.name.clone(), self.ledger.clock.now());
             record.hold.rejection = Some(Rejection { by, at, reason: reason.into() });
@@ -183,13 +147,14 @@ impl Approver {
     }
 
     async fn vote(&self, ballot: Ballot<'_>, apply: &Apply<'_>) -> Result<Hold, ApprovalError> {
-        let id = ballot.id;
+        let Ballot { id, choice, .. } = ballot;
         let change = || async {
             let found = HoldRecord::find(&self.ledger, id).await?.ok_or(ApprovalError::NotFound)?;
             let mut record = found.value;
             let hold = &record.hold;
             self.check_name(&hold.action.principal)?;
-            if hold.status != HoldStatus::Pending {
+            let is_revocable = choice == REVOKE && hold.status == HoldStatus::Approved;
+            if hold.status != HoldStatus::Pending && !is_revocable {
                 return Err(ApprovalError::Closed(hold.status));
             }
             if !hold.requirements.iter().any(|requirement| requirement.counts(&self.name)) {

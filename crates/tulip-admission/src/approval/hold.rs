@@ -55,7 +55,8 @@ pub enum HoldStatus {
     Spent,
     /// Its time ran out before it was spent or rejected.
     Expired,
-    /// An approver edited it into something that is invalid or denied.
+    /// Nothing can come of it: it was edited into something invalid or denied, or its `once` key
+    /// was used by another call.
     Void,
 }
 

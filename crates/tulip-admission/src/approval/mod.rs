@@ -1,13 +1,15 @@
 //! Holds, and the people who decide them.
 
 mod approver;
+mod error;
 mod hold;
 mod record;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use approver::{ApprovalError, Approver};
+pub use approver::Approver;
+pub use error::ApprovalError;
 pub use hold::{Edit, Hold, HoldStatus, Rejection, Requirement, Vote};
 pub(crate) use record::{HoldRecord, Spent};
 use tulip_core::store::Versioned;

@@ -4,6 +4,7 @@
 //! under its id, out of the way of the list of what waits.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tulip_core::redact::Secrets;
 use tulip_core::store::{Stored, Version, Versioned, Write};
 use tulip_core::{Arguments, Digest, Source, StoreError, Timestamp, later};
@@ -23,6 +24,9 @@ pub(crate) struct HoldRecord {
     /// The edited arguments as they were given, with any new secrets.
     pub(crate) edited: Option<Arguments>,
     pub(super) edits: u32,
+    /// The arguments that the tool requires, and so an edit must have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) required: Vec<String>,
     /// Whether the policy has seen the latest edit. An approver's process has no policy to ask.
     pub(super) is_judged: bool,
     pub(super) secrets: Secrets,
@@ -60,7 +64,7 @@ impl HoldRecord {
         binding: Digest,
         action: &Action,
         judgement: &Judgement<'_>,
-        editable: bool,
+        editable: Option<&Value>,
     ) -> Self {
         let (summary, secrets) = action.shown();
         let said = action.evidence.iter().flat_map(|evidence| evidence.items());
@@ -74,13 +78,15 @@ impl HoldRecord {
             requirements: Vec::new(),
             approvals: Vec::new(),
             rejection: None,
-            editable,
+            editable: editable.is_some(),
             edit: None,
             opened: ledger.clock.now(),
             expires: Timestamp::MAX,
         };
         let (secrets, audited) = (action.secrets.clone(), ledger.trail.is_some());
-        Self { hold, edited: None, edits: 0, is_judged: true, secrets, audited }
+        let required = editable.and_then(|schema| Vec::deserialize(schema.get("required")?).ok());
+        let required = required.unwrap_or_default();
+        Self { hold, edited: None, edits: 0, required, is_judged: true, secrets, audited }
     }
 
     /// Adds whatever the policy now asks for. Nothing that it asked for earlier is dropped, unless

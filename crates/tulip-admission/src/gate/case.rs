@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::Value;
 use tulip_core::redact::SecretValues;
 use tulip_core::tool::{CallId, IdempotencyKey};
 use tulip_core::{Digest, Durability, Timestamp};
@@ -11,7 +12,7 @@ use super::Gate;
 use crate::approval::HoldRecord;
 use crate::limit::Charge;
 use crate::policy::Judgement;
-use crate::{Action, ActionSummary, AdmissionError, Decision, Hold, LedgerError, Verdict};
+use crate::{Action, ActionSummary, AdmissionError, BookkeepingError, Decision, Hold, Verdict};
 
 /// How an action is being asked for.
 #[derive(Clone, Copy, Default)]
@@ -19,8 +20,8 @@ pub(crate) struct Ask<'a> {
     pub(crate) lease: Duration,
     /// The call's place in its run, and the digest of that.
     pub(crate) call: Option<(CallId, Digest)>,
-    /// Whether the caller can run other arguments than those it came with.
-    pub(crate) editable: bool,
+    /// The schema of the arguments, if the caller can run others than those it came with.
+    pub(crate) editable: Option<&'a Value>,
     /// The hold that the caller knows it waits on. Finding it still pending is no news.
     pub(crate) waiting_on: Option<&'a str>,
     pub(crate) redeeming: Option<Redeeming<'a>>,
@@ -144,7 +145,7 @@ impl<'a> Case<'a> {
 
     /// The key of the mark for the action's `once` key.
     pub(super) fn once_mark(&self) -> Option<String> {
-        Some(["once/", &self.once_digest(true)?.hex()].concat())
+        Some(["once/", &self.once_digest()?.hex()].concat())
     }
 
     /// The key of the mark for a call in a run.
@@ -153,25 +154,23 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn idempotency_key(&self) -> IdempotencyKey {
-        // Unless it would give a secret away, it does not depend on the store. The downstream can
-        // then still recognise the effect if the store is lost.
-        let holds_secret = self.summary.once != self.action.once;
         let call = self.ask.call.map(|(_, digest)| digest);
-        self.once_digest(holds_secret).or(call).map_or_else(IdempotencyKey::random, Into::into)
+        self.once_digest().or(call).map_or_else(IdempotencyKey::random, Into::into)
     }
 
-    fn once_digest(&self, is_keyed: bool) -> Option<Digest> {
+    /// Keyed by the store, so that it gives no secret away, and so that two stores which share a
+    /// downstream never send it one key for two effects.
+    fn once_digest(&self) -> Option<Digest> {
         let once = self.action.once.as_ref()?;
         let digest = Digest::builder("tulip.once").text(&self.action.name).text(once);
-        let key = self.gate.0.ledger.store.id();
-        Some(if is_keyed { digest.bytes(key.0.as_bytes()) } else { digest }.finish())
+        Some(digest.bytes(self.gate.0.ledger.store.id().0.as_bytes()).finish())
     }
 
     pub(super) async fn record(
         &self,
         decision: &Decision,
         particulars: Particulars<'_>,
-    ) -> Result<Option<u64>, LedgerError> {
+    ) -> Result<Option<u64>, BookkeepingError> {
         let (action, result) = (&self.summary, particulars.result);
         tracing::debug!(action = action.name, verdict = %decision.verdict, result, "decided");
         let is_plain_read = self.is_read() && result == "admitted" && particulars.hold.is_none();
@@ -193,9 +192,9 @@ impl<'a> Case<'a> {
             AdmissionError::Held(hold) => Particulars::of("held", Some(hold)),
             AdmissionError::Rejected(hold) => Particulars::of("rejected", Some(hold)),
             AdmissionError::Denied(_) => Particulars::of("denied", None),
-            AdmissionError::Running { id } => duplicate(id),
+            AdmissionError::AlreadyRunning { id } => duplicate(id),
             AdmissionError::InDoubt(doubt) => duplicate(&doubt.id),
-            AdmissionError::KeyReused => Particulars::of("key_reused", None),
+            AdmissionError::OnceKeyReused => Particulars::of("key_reused", None),
             _ => Particulars::of("unavailable", None),
         };
         match self.record(decision, particulars).await {
@@ -205,7 +204,7 @@ impl<'a> Case<'a> {
     }
 
     /// Records that the call is refused, because the hold that it waited on ended as it did.
-    pub(crate) async fn lapse(self, hold: &Hold) -> Result<(), LedgerError> {
+    pub(crate) async fn lapse(self, hold: &Hold) -> Result<(), BookkeepingError> {
         let result = hold.status.to_string();
         self.record(&self.judgement.decision, Particulars::of(&result, Some(hold))).await.map(drop)
     }

@@ -16,7 +16,7 @@ use crate::claim::{Claim, Done, Ending, Mark};
 use crate::ledger::{MAX_RACES, too_many_races};
 use crate::limit::Tally;
 use crate::policy::Judgement;
-use crate::{AdmissionError, Decision, Hold, LedgerError, Verdict};
+use crate::{AdmissionError, BookkeepingError, Decision, Hold, Verdict};
 
 /// What a caller is to do next.
 pub(crate) enum Entry {
@@ -53,7 +53,7 @@ impl<'a> Case<'a> {
     pub(crate) async fn retry(
         self,
         doubted: Versioned<Claim>,
-    ) -> Result<Option<Ticket>, LedgerError> {
+    ) -> Result<Option<Ticket>, BookkeepingError> {
         let (mut claim, decision) = (doubted.value, &self.judgement.decision);
         if decision.verdict > claim.spent.as_ref().map_or(Verdict::Allow, |_| Verdict::Hold) {
             return Ok(None);
@@ -111,7 +111,7 @@ impl<'a> Case<'a> {
     fn check_needs(&self) -> Result<(), AdmissionError> {
         let decision = || self.judgement.decision.clone();
         // A tool's hold may carry an edit, which is judged in the action's place.
-        if self.is_denied() && !(self.ask.editable && self.gate.0.has_store) {
+        if self.is_denied() && !(self.ask.editable.is_some() && self.gate.0.has_store) {
             return Err(AdmissionError::Denied(decision()));
         }
         let needed_for = match self.gate.0.has_store {
@@ -209,7 +209,7 @@ impl<'a> Case<'a> {
         result: &str,
         decision: &Decision,
         hold: Option<&Hold>,
-    ) -> Result<Ticket, LedgerError> {
+    ) -> Result<Ticket, BookkeepingError> {
         let key = (!self.is_read()).then(|| ticket.key.as_str());
         let particulars =
             Particulars { id: Some(&ticket.id), key, ..Particulars::of(result, hold) };

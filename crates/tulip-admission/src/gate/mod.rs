@@ -22,7 +22,7 @@ use tulip_core::{AuditSink, CallError, Clock, MemoryStore, Store, SystemClock};
 
 use crate::claim::Ending;
 use crate::ledger::Ledger;
-use crate::{Action, AdmissionError, Approvals, ControlPolicy, Decision, LedgerError};
+use crate::{Action, AdmissionError, Approvals, BookkeepingError, ControlPolicy, Decision};
 
 /// Runs side effects that its policy allows or people approve, at most once, on the record.
 ///
@@ -53,7 +53,7 @@ pub struct Admitted<T> {
     /// What the policy said.
     pub decision: Decision,
     /// The effect happened, but noting that failed. It may show as in doubt later.
-    pub bookkeeping_error: Option<LedgerError>,
+    pub bookkeeping_error: Option<BookkeepingError>,
 }
 
 impl Gate {

@@ -21,7 +21,7 @@ impl Permit {
     }
 
     /// A UUID to send downstream, so that the far side can recognise this effect. For an action
-    /// with a `once` key it is the same on every attempt, in any process.
+    /// with a `once` key it is the same on every attempt, in any process that uses the store.
     pub fn idempotency_key(&self) -> &str {
         self.key.as_str()
     }

@@ -60,7 +60,12 @@ impl<'a> Case<'a> {
         }
 
         if !self.is_denied() {
+            let is_used_up = once.as_ref().is_some_and(|once| once.done.is_some());
             if let Some(step) = self.earlier_effect(once, claim) {
+                // Nobody is left to decide on what can no longer run.
+                if let Some(open) = hold.filter(|_| is_used_up) {
+                    writes.extend(HoldRecord::close(open, HoldStatus::Void)?);
+                }
                 return Ok(step);
             }
             for (charge, tally) in self.charges.iter().zip(&tallies) {
@@ -113,7 +118,7 @@ impl<'a> Case<'a> {
     fn earlier_effect(&self, once: Option<Mark>, claim: Option<Claim>) -> Option<Step> {
         Some(match (once, claim) {
             (Some(once), _) if once.digest != self.digest => {
-                Step::Refuse(AdmissionError::KeyReused)
+                Step::Refuse(AdmissionError::OnceKeyReused)
             }
             (Some(Mark { done: Some(done), .. }), _) => {
                 Step::Go(Entry::Replay(done, self.judgement.decision.clone()))

@@ -11,7 +11,7 @@ use tulip_core::{Durability, StoreError};
 
 use super::Gate;
 use crate::claim::{Claim, Ending};
-use crate::{Doubt, LedgerError};
+use crate::{BookkeepingError, Doubt};
 
 pub(crate) struct Ticket {
     pub(crate) id: String,
@@ -90,7 +90,7 @@ impl Ticket {
 
     /// Records the outcome and settles the claim. Neither waits for a sync: after a power cut the
     /// effect shows as in doubt, which is safe.
-    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(), LedgerError> {
+    pub(crate) async fn finish(mut self, ending: Ending) -> Result<(), BookkeepingError> {
         match self.open.take() {
             Some(open) => open.finish(ending).await,
             None => Ok(()),
@@ -112,7 +112,7 @@ impl Ticket {
 
 impl Open {
     /// For a doubt, both writes are queued on the first poll.
-    async fn finish(self: Box<Self>, ending: Ending) -> Result<(), LedgerError> {
+    async fn finish(self: Box<Self>, ending: Ending) -> Result<(), BookkeepingError> {
         let ending = match ending {
             Ending::NotStarted(reason) if self.is_retry => Ending::Unknown(reason),
             ending => ending,

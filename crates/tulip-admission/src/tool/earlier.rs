@@ -7,7 +7,7 @@ use super::{GatedTool, announce};
 use crate::claim::{Claim, Mark};
 use crate::gate::Case;
 use crate::ledger::{MAX_RACES, too_many_races};
-use crate::{ApprovalError, LedgerError};
+use crate::{ApprovalError, BookkeepingError};
 
 impl GatedTool {
     /// What became of this very call, if an earlier attempt claimed it. That comes before the
@@ -17,7 +17,7 @@ impl GatedTool {
         mut cx: ToolContext<'_>,
         call: Digest,
         original: &Arguments,
-    ) -> Result<Option<Outcome>, LedgerError> {
+    ) -> Result<Option<Outcome>, BookkeepingError> {
         let ledger = &self.gate.0.ledger;
         for _ in 0..MAX_RACES {
             let Some(mark) = ledger.store.load::<Mark>(&Case::call_mark(call)).await? else {

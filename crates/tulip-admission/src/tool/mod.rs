@@ -18,7 +18,7 @@ use crate::approval::HoldRecord;
 use crate::claim::Ending;
 use crate::gate::{Ask, Case, Entry, Redeeming, Ticket};
 use crate::ledger::{MAX_RACES, too_many_races};
-use crate::{AdmissionError, Gate, HoldStatus, LedgerError, Verdict};
+use crate::{AdmissionError, BookkeepingError, Gate, HoldStatus, Verdict};
 
 /// Puts `gate` in front of `tool`.
 ///
@@ -47,11 +47,11 @@ pub struct GatedTool {
 }
 
 impl GatedTool {
-    fn ask<'a>(&self, cx: ToolContext<'a>, call: &'a Classified) -> Ask<'a> {
+    fn ask<'a>(&'a self, cx: ToolContext<'a>, call: &'a Classified) -> Ask<'a> {
         Ask {
             lease: self.spec.deadline.saturating_mul(2),
             call: cx.call.map(|call| (call, call.digest(cx.scope))),
-            editable: true,
+            editable: Some(&self.spec.parameters),
             waiting_on: match cx.attempt {
                 Attempt::Again { hold } => hold,
                 Attempt::First => None,
@@ -65,7 +65,7 @@ impl GatedTool {
         &self,
         cx: ToolContext<'_>,
         arguments: Arguments,
-    ) -> Result<Outcome, LedgerError> {
+    ) -> Result<Outcome, BookkeepingError> {
         for race in 0..MAX_RACES {
             if let Some(call) = cx.call.filter(|_| race > 0 || cx.attempt != Attempt::First)
                 && let Some(outcome) = self.earlier(cx, call.digest(cx.scope), &arguments).await?

@@ -8,6 +8,7 @@ use tulip_core::{Outcome, ToolContext};
 
 use crate::AdmissionError;
 use crate::claim::Done;
+use crate::error::not_run;
 
 /// The stored result of a tool that gave a verbatim reply too.
 #[derive(Serialize, Deserialize)]
@@ -49,28 +50,21 @@ pub(super) fn noted(mut outcome: Outcome, first: Option<&str>) -> Outcome {
 }
 
 pub(super) fn refused(why: &str) -> Outcome {
-    Outcome::Refused { reason: format!("This call was not run. {why}") }
+    Outcome::Refused { reason: not_run(why) }
 }
 
 /// Words a refusal for the model.
 pub(super) fn refusal(error: AdmissionError) -> Outcome {
-    refused(&match error {
-        AdmissionError::Held(hold) => {
-            return Outcome::Pending { id: hold.id, reason: hold.decision.reason.to_string() };
+    match (error.for_model(), error) {
+        (_, AdmissionError::Held(hold)) => {
+            Outcome::Pending { id: hold.id, reason: hold.decision.reason.to_string() }
         }
-        AdmissionError::Unavailable(_) | AdmissionError::NoStore { .. } => {
-            return Outcome::Unavailable { reason: error.to_string() };
-        }
-        AdmissionError::Denied(decision) => format!("Policy denies it: {}", decision.reason),
-        AdmissionError::Rejected(_) => format!("It was {error}"),
-        AdmissionError::Running { .. } => "An identical call is still running.".into(),
-        AdmissionError::InDoubt(doubt) => format!(
+        // A tool's own doubt pauses its run, so this is another call's.
+        (_, AdmissionError::InDoubt(doubt)) => refused(&format!(
             "An identical call ({}) may already have taken effect. A person must find out first.",
             doubt.id
-        ),
-        AdmissionError::KeyReused => {
-            "It may be done only once, and has already been done with other arguments.".into()
-        }
-        AdmissionError::AlreadyDone | AdmissionError::Failed(_) => error.to_string(),
-    })
+        )),
+        (Some(reason), _) => Outcome::Refused { reason },
+        (None, error) => Outcome::Unavailable { reason: error.to_string() },
+    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use pollster::block_on;
 use serde_json::json;
 use tulip_admission::{
-    Action, AdmissionError, ApprovalError, CallError, Doubt, Gate, Resolution, Rule,
+    Action, AdmissionError, ApprovalError, CallError, Doubt, Gate, Permit, Resolution, Rule,
 };
 
 use crate::{World, only, refund};
@@ -36,7 +36,7 @@ fn a_once_key_replays_its_result_and_refuses_other_arguments() {
         [(first.value, first.replayed), (again.value, again.replayed)],
         [(1, false), (1, true)]
     );
-    assert!(matches!(world.admit(&gate, refund(6).once("o1")), Err(AdmissionError::KeyReused)));
+    assert!(matches!(world.admit(&gate, refund(6).once("o1")), Err(AdmissionError::OnceKeyReused)));
 
     for new in [refund(5).once("o2"), Action::new("ship").once("o1"), refund(5), refund(5)] {
         assert!(!world.admit(&gate, new).unwrap().replayed);
@@ -45,16 +45,20 @@ fn a_once_key_replays_its_result_and_refuses_other_arguments() {
 }
 
 #[test]
-fn the_idempotency_key_of_a_once_key_is_the_same_in_any_store() {
-    let key = |action| {
-        allowing().1.admit_sync(action, |p| Ok(p.idempotency_key().to_owned())).unwrap().value
+fn a_once_key_has_one_idempotency_key_in_its_store_and_another_in_any_other() {
+    let key = |world: &World, action| {
+        let attempt = |permit: Permit| Err(CallError::not_done(permit.idempotency_key()));
+        world
+            .gate(only(Rule::allow("all")))
+            .admit_sync::<()>(action, attempt)
+            .unwrap_err()
+            .to_string()
     };
-    assert_eq!(key(refund(5).once("o1")), "8535725e-1236-80e2-8345-576bb486db58");
-    assert_ne!(key(refund(5).once("o2")), key(refund(5).once("o1")));
-    assert_ne!(key(refund(5)), key(refund(5)));
-    // Unless it could be used to guess a secret.
-    let secret = || refund(1234).secret("amount").once(1234);
-    assert_ne!(key(secret()), key(secret()));
+    let (shop, other_shop) = (World::new(), World::new());
+    assert_eq!(key(&shop, refund(5).once("o1")), key(&shop, refund(5).once("o1")));
+    assert_ne!(key(&shop, refund(5).once("o1")), key(&other_shop, refund(5).once("o1")));
+    assert_ne!(key(&shop, refund(5).once("o1")), key(&shop, refund(5).once("o2")));
+    assert_ne!(key(&shop, refund(5)), key(&shop, refund(5)));
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn c6_a_dropped_or_panicking_effect_is_in_doubt_and_on_the_trail() {
     let (world, gate) = allowing();
     let mut admitting = Box::pin(gate.admit::<(), _>(refund(1), |_| pending()));
     assert!(admitting.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
-    assert!(matches!(world.admit(&gate, refund(1)), Err(AdmissionError::Running { .. })));
+    assert!(matches!(world.admit(&gate, refund(1)), Err(AdmissionError::AlreadyRunning { .. })));
     drop(admitting);
     world.clock.advance(Duration::from_secs(1));
     catch_unwind(AssertUnwindSafe(|| gate.admit_sync::<()>(refund(2), |_| panic!()))).unwrap_err();
@@ -152,4 +156,19 @@ fn a_read_is_recorded_but_never_claimed_or_in_doubt() {
     assert!(matches!(outer, Err(AdmissionError::Failed(_))));
     assert_eq!(block_on(gate.approvals().doubts()).unwrap(), []);
     assert_eq!((world.recorded("decision").len(), world.recorded("outcome").len()), (2, 2));
+}
+
+#[test]
+fn a_model_is_told_that_nothing_happened_only_when_that_is_known() {
+    let (world, gate) = allowing();
+    let told = |gate: &Gate, action| world.admit(gate, action).unwrap_err().for_model();
+    lose_reply(&gate, refund(1));
+    let doubt = told(&gate, refund(1)).unwrap();
+    assert!(doubt.contains("may already have taken effect") && !doubt.contains("not run"));
+    for rule in [Rule::hold("all"), Rule::deny("all")] {
+        assert!(
+            told(&world.gate(only(rule)), refund(2)).unwrap().starts_with("This call was not run.")
+        );
+    }
+    assert_eq!(told(&Gate::new(gate.policy().clone()), refund(3).once(3)), None);
 }

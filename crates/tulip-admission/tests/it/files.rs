@@ -101,7 +101,7 @@ fn the_gate_applies_a_files_labels_once_key_secrets_and_reads() {
     let gate = gate(&world, REFUNDS);
     assert!(!world.admit(&gate, refund(7, 20)).unwrap().replayed);
     assert!(world.admit(&gate, refund(7, 20)).unwrap().replayed);
-    assert!(matches!(world.admit(&gate, refund("7", 20)), Err(AdmissionError::KeyReused)));
+    assert!(matches!(world.admit(&gate, refund("7", 20)), Err(AdmissionError::OnceKeyReused)));
     let recorded = &world.recorded("decision")[0]["action"];
     assert_eq!(
         (&recorded["args"]["card"], &recorded["labels"]),

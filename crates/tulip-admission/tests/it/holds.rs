@@ -163,3 +163,33 @@ fn a_closure_cannot_be_edited_and_a_vote_cannot_skip_the_trail() {
         assert_eq!(block_on(unrecorded.approve(unknown)), Err(ApprovalError::NotFound));
     }
 }
+
+#[test]
+fn an_approval_can_be_revoked_by_an_approver_until_it_is_spent() {
+    let world = World::new();
+    let gate = world.gate(only(Rule::hold("all").approvers(["ann", "bob"])));
+    let [early, late] = [1, 2].map(|amount| world.held(&gate, refund(amount)).id);
+    for id in [&early, &late] {
+        block_on(world.person("ann").approve(id)).unwrap();
+    }
+    let revoke = |name, id| block_on(world.person(name).revoke(id, "Fraud.")).map(|it| it.status);
+    assert_eq!(revoke("eve", &early), Err(ApprovalError::NotAnApprover));
+    assert_eq!(revoke("bob", &early), Ok(HoldStatus::Rejected));
+    assert_eq!(world.admit(&gate, refund(1)).unwrap_err().to_string(), "rejected by bob: Fraud.");
+    world.admit(&gate, refund(2)).unwrap();
+    assert_eq!(revoke("bob", &late), Err(ApprovalError::Closed(HoldStatus::Spent)));
+    assert_eq!(world.recorded("vote")[2]["choice"], "revoke");
+}
+
+#[test]
+fn a_hold_whose_once_key_another_call_has_used_stops_waiting_when_it_is_asked_for_again() {
+    let world = World::new();
+    let gate = world.gate(only(Rule::hold("all")));
+    let ask = |amount, run| refund(amount).once("o1").scope(run);
+    let holds = [ask(500, "a"), ask(500, "b"), ask(900, "c")].map(|it| world.held(&gate, it));
+    block_on(world.person("ann").approve(&holds[0].id)).unwrap();
+    world.admit(&gate, ask(500, "a")).unwrap();
+    assert!(world.admit(&gate, ask(500, "b")).unwrap().replayed);
+    assert!(matches!(world.admit(&gate, ask(900, "c")), Err(AdmissionError::OnceKeyReused)));
+    assert_eq!(block_on(gate.approvals().pending()).unwrap(), []);
+}

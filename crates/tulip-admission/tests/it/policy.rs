@@ -70,7 +70,7 @@ fn a_pattern_matches_whole_names_only() {
 #[test]
 fn a_fact_about_one_asset_says_nothing_of_another() {
     let action = Action::new("isolate").fact_about("db-1", "compromised", true);
-    let knows = |action: Action| action.known::<bool>("compromised").is_ok();
+    let knows = |action: Action| action.known_fact::<bool>("compromised").is_ok();
     assert!(knows(action.clone().asset("db-1")));
     assert!(!knows(action.clone().asset("db-1").asset("db-2")));
     assert!(!knows(action));

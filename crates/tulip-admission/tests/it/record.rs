@@ -75,7 +75,7 @@ fn no_id_on_the_trail_can_be_worked_out_from_the_arguments() {
 #[test]
 fn an_error_gives_away_no_secret_fact_and_no_secret_that_it_escapes() {
     let world = World::new();
-    let rules = only(Rule::deny("fact").when(|a| Ok(a.known::<u32>("token")? > 0)))
+    let rules = only(Rule::deny("fact").when(|a| Ok(a.known_fact::<u32>("token")? > 0)))
         .rule(Rule::deny("argument").when(|a| Ok(a.arg::<u32>("password")? > 0)));
     let action = Action::new("pay").args(&json!({"password": "SECRET\"1"})).unwrap();
     let denial = world.admit(&world.gate(rules), action.fact("token", "SECRET-2")).unwrap_err();

@@ -163,7 +163,10 @@ pub(crate) fn read_file(path: &Path) -> Result<impl BufRead + Send + use<>, Trai
     read_file_near(path, 0)
 }
 
-fn read_file_near(path: &Path, seq: u64) -> Result<impl BufRead + Send + use<>, TrailError> {
+pub(crate) fn read_file_near(
+    path: &Path,
+    seq: u64,
+) -> Result<impl BufRead + Send + use<>, TrailError> {
     let open = || {
         let file = File::open(path)?;
         let mut length = u64::MAX;

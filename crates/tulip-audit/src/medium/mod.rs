@@ -7,7 +7,7 @@ mod tail;
 use std::io::BufRead;
 use std::sync::Arc;
 
-pub(crate) use file::{FileMedium, folder_of, read_file, sync_folder};
+pub(crate) use file::{FileMedium, folder_of, read_file, read_file_near, sync_folder};
 pub(crate) use store::StoreMedium;
 use tulip_core::group_commit::Batched;
 use tulip_core::{AuditError, Clock, Durability};

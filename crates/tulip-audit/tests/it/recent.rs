@@ -59,3 +59,24 @@ fn damage_is_named_among_the_records_asked_for_and_earlier_ones_are_not_read() {
     fs::write(&path, Vec::from_iter(kept).join("\r\n\r\n")).unwrap();
     assert_eq!([10, 499, 500, 501].map(broken_at), [Some(500), Some(500), Some(500), None]);
 }
+
+#[test]
+fn the_last_records_of_a_file_are_read_with_no_writer() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let trail = AuditTrail::in_memory();
+    crate::fill(&trail, 499);
+    let last = |text: &str, count| {
+        std::fs::write(&file, text).unwrap();
+        let records = tulip_audit::Records::last(&file, count)?;
+        records.map(|record| record.map(|it| it.seq)).collect::<Result<Vec<_>, _>>()
+    };
+    let text = crate::text(&trail);
+    for (count, first) in [(0, 501), (3, 498), (400, 101), (9999, 1)] {
+        assert_eq!(last(&text, count).unwrap(), Vec::from_iter(first..=500));
+    }
+    assert_eq!(
+        last(&text.replace(r#""n":497"#, r#""n":1"#), 3).unwrap_err().broken_at(),
+        Some(499)
+    );
+    assert_eq!(last("not a trail\n", 3).unwrap_err().broken_at(), Some(1));
+}

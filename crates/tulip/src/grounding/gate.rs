@@ -47,7 +47,7 @@ pub fn justified(
     }
 
     move |action| {
-        let offered = action.known::<Option<Offered>>(FACT)?;
+        let offered = action.known_fact::<Option<Offered>>(FACT)?;
         Ok(offered.is_some_and(|it| it.score >= score && it.severity >= severity))
     }
 }

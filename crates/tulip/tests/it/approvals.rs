@@ -161,7 +161,8 @@ fn g13_only_the_edit_runs_with_its_secret_kept_and_the_model_is_told() {
 
 #[test]
 fn g13_an_edit_that_is_denied_or_invalid_runs_nothing() {
-    for (edit, cause) in [(json!({"amount": 5000}), "Too much."), (json!({"amuont": 5}), "amuont")]
+    for (edit, cause) in
+        [(json!({"amount": 5000}), "Too much."), (json!({"amount": 5, "amuont": 5}), "amuont")]
     {
         each_way(|desk| {
             let paused = desk.asks(&[900]).asks(&[900]).go("Refund it.");
@@ -210,4 +211,20 @@ fn a_worker_that_waits_goes_on_by_itself_once_someone_decides() {
         ann.approve(&paused.pending()[0].id).await.unwrap();
     }));
     assert_eq!((result.unwrap().answer(), desk.paid()), (Some(BYE), vec![500]));
+}
+
+#[test]
+fn an_edit_that_leaves_out_a_required_argument_is_refused_and_can_be_corrected() {
+    let desk = crate::desk::Desk::new();
+    let paused = desk.asks(&[900]).go("Refund it.");
+    let edit = |to| block_on(desk.person("ann").approve_edited(&paused.pending()[0].id, to));
+    let refused = edit(json!({"currency": "EUR"})).unwrap_err().to_string();
+    assert!(refused.contains(r#"lacks "amount""#), "{refused}");
+    edit(json!({"amount": 500, "currency": "EUR"})).unwrap();
+
+    let result = desk.asks(&[5000, 0]).ends().resume(&paused);
+    let outcomes = Vec::from_iter(result.calls().map(|call| call.outcome));
+    use tulip::agent::Outcome::{Done, Failed, Refused};
+    assert!(matches!(&outcomes[..], [Done { note: Some(_), .. }, Refused { .. }, Failed { .. }]));
+    assert_eq!(desk.paid(), [500]);
 }

@@ -50,6 +50,8 @@ type Dress = Box<dyn Fn(FnTool<Refund>, &Gate, AgentBuilder) -> AgentBuilder>;
 
 pub(crate) struct Desk {
     dir: tempfile::TempDir,
+    /// The URL of a database to use in place of the directory.
+    pub(crate) database: Option<String>,
     way: Way,
     pub(crate) add_ons: bool,
     pub(crate) clock: ManualClock,
@@ -81,6 +83,7 @@ impl Desk {
     pub(crate) fn new() -> Self {
         Self {
             dir: tempfile::tempdir().unwrap(),
+            database: None,
             way: Way::Run,
             add_ons: false,
             clock: ManualClock::default(),
@@ -115,7 +118,7 @@ impl Desk {
     }
 
     pub(crate) fn state(&self) -> State {
-        State::open(&self.dir).unwrap()
+        State::open(self.database.as_ref().map_or(self.path(), AsRef::as_ref)).unwrap()
     }
 
     pub(crate) fn gate(&self) -> Gate {

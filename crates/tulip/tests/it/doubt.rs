@@ -1,7 +1,6 @@
 //! Effects that time out or are interrupted inside a run.
 
 use serde_json::json;
-use tulip::admission::Classification;
 use tulip::agent::{AgentErrorKind, PendingKind};
 use tulip::prelude::*;
 

@@ -81,7 +81,7 @@ fn g17_while_the_store_or_the_trail_fails_nothing_runs_and_the_approval_is_kept(
     // Once it has run, a failure to note that is no refusal.
     watch.fail(2, 2);
     assert!(admit().unwrap().bookkeeping_error.is_some());
-    assert!(matches!(admit(), Err(AdmissionError::Running { .. })));
+    assert!(matches!(admit(), Err(AdmissionError::AlreadyRunning { .. })));
     assert_eq!(effects.get(), 1);
 }
 

@@ -1,7 +1,7 @@
 //! What earlier releases stored must still open, whole.
 //!
-//! `tests/samples/vN` is a state directory in format N. A sample is never rewritten. To add one,
-//! run these tests with `TULIP_WRITE_SAMPLE` naming a new folder.
+//! `tests/samples/vN` is a state directory in format N, and `vN-postgres` a database. A sample is
+//! never rewritten. To add one, run the test that copies a state with `TULIP_WRITE_SAMPLE` naming a new folder.
 
 use std::path::Path;
 use std::time::Duration;
@@ -48,6 +48,10 @@ fn fill(desk: &Desk) {
 fn carry_on_from(sample: &Path) {
     let desk = desk();
     copy(sample, desk.path());
+    carry_on(&desk, sample, SigningKey::load(sample.join("audit.key")).unwrap());
+}
+
+fn carry_on(desk: &Desk, sample: &Path, key: SigningKey) {
     assert_eq!(told(&desk.go(Input::resume("finished"))), ["refunded 20"]);
 
     let approvals = desk.gate().approvals();
@@ -64,8 +68,8 @@ fn carry_on_from(sample: &Path) {
 
     let anchor: Anchor =
         std::fs::read_to_string(sample.join("anchor.json")).unwrap().parse().unwrap();
-    let key = SigningKey::load(sample.join("audit.key")).unwrap().public();
-    Verifier::new().key(key).anchor(anchor).verify_file(desk.path().join("audit.jsonl")).unwrap();
+    let trail = desk.state().trail().export().unwrap();
+    Verifier::new().key(key.public()).anchor(anchor).verify(trail).unwrap();
 }
 
 #[test]
@@ -80,5 +84,67 @@ fn a_state_that_is_copied_carries_on_in_its_new_place() {
     carry_on_from(desk.path());
     if let Some(folder) = std::env::var_os("TULIP_WRITE_SAMPLE") {
         copy(desk.path(), Path::new(&folder));
+    }
+}
+
+#[cfg(feature = "postgres")]
+mod postgres {
+    use std::fs;
+
+    use super::{Desk, Path, SigningKey, carry_on, desk, fill};
+    use crate::testbed::Postgres;
+
+    fn desk_on(server: &Postgres) -> Desk {
+        let mut desk = desk();
+        desk.database = Some(server.url());
+        desk
+    }
+
+    /// SQL that makes the database again: its tables, its function as the server has it, its rows.
+    fn dump(server: &Postgres) -> String {
+        let table = "SELECT format('CREATE TABLE %s (%s%s);', attrelid::regclass, \
+            string_agg(attname || ' ' || atttypid::regtype || ' NOT NULL', ', ' ORDER BY attnum), \
+            (SELECT ', ' || pg_get_constraintdef(oid) FROM pg_constraint \
+                WHERE conrelid = attrelid AND contype = 'p')) \
+            FROM pg_attribute WHERE attnum > 0 \
+                AND attrelid IN ('tulip_meta'::regclass, 'tulip_records'::regclass) \
+            GROUP BY attrelid";
+        let parts = [
+            table,
+            "SELECT pg_get_functiondef('tulip_commit'::regproc) || ';'",
+            "SELECT format('INSERT INTO tulip_meta VALUES (%s, %L);', format, id) FROM tulip_meta",
+            "SELECT format('INSERT INTO tulip_records VALUES (%L, %s, %L);', \
+                encode(key, 'escape'), version, encode(value, 'escape')) \
+                FROM tulip_records ORDER BY key",
+        ];
+        parts.map(|sql| server.query(sql).unwrap() + "\n").concat()
+    }
+
+    fn carry_on_from(sample: &Path) {
+        let server = Postgres::start().unwrap();
+        server.query(&fs::read_to_string(sample.join("state.sql")).unwrap()).unwrap();
+        let desk = desk_on(&server);
+        carry_on(&desk, sample, SigningKey::kept_in(&desk.state().store()).unwrap().unwrap());
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL's server programs"]
+    fn a_database_in_format_1_opens_and_its_runs_carry_on() {
+        carry_on_from(Path::new("tests/samples/v1-postgres"));
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL's server programs"]
+    fn a_database_that_is_copied_carries_on_in_its_new_place() {
+        let server = Postgres::start().unwrap();
+        let desk = desk_on(&server);
+        fill(&desk);
+        let folder =
+            std::env::var_os("TULIP_WRITE_SAMPLE").unwrap_or(desk.path().join("copy").into());
+        let folder = Path::new(&folder);
+        fs::create_dir(folder).unwrap();
+        fs::write(folder.join("state.sql"), dump(&server)).unwrap();
+        fs::copy(desk.path().join("anchor.json"), folder.join("anchor.json")).unwrap();
+        carry_on_from(folder);
     }
 }

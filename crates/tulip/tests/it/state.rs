@@ -13,6 +13,31 @@ fn a_directory_that_has_lost_its_store_does_not_start_again_from_nothing() {
 }
 
 #[test]
+fn a_directory_that_has_lost_its_trail_does_not_start_another_under_the_same_key() {
+    let dir = tempfile::tempdir().unwrap();
+    let keys = || State::open(&dir).map(|state| state.trail().verify().unwrap().keys);
+    let first = keys().unwrap();
+    std::fs::write(dir.path().join("audit.jsonl"), "").unwrap();
+    assert!(matches!(keys(), Err(StateError::TrailMissing(_))));
+    std::fs::remove_file(dir.path().join("audit.jsonl")).unwrap();
+    assert!(matches!(keys(), Err(StateError::TrailMissing(_))));
+    std::fs::remove_file(dir.path().join("audit.key")).unwrap();
+    assert_ne!(keys().unwrap(), first);
+}
+
+#[test]
+fn many_can_open_a_new_directory_at_once_and_only_then_does_it_exist() {
+    let dir = tempfile::tempdir().unwrap();
+    assert!(matches!(State::open_existing(&dir), Err(StateError::NotFound(_))));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| State::open(&dir).unwrap());
+        }
+    });
+    State::open_existing(&dir).unwrap().trail().verify().unwrap();
+}
+
+#[test]
 fn a_mistyped_url_does_not_become_a_directory() {
     for location in ["", "postgres:/localhost/db", "mysql://localhost/db"] {
         assert!(matches!(State::open(location), Err(StateError::Location)), "{location}");

@@ -129,7 +129,7 @@ fn c4_a_lost_reply_is_in_doubt_until_it_is_resolved(site: &Site) {
 fn c5_an_effect_that_outlives_its_lease_is_not_restarted_and_settles_the_doubt(site: &Site) {
     let action = || refund(20).once(20);
     let slow = site.gate().admit_sync(action(), |_| {
-        let Err(AdmissionError::Running { id }) = site.pay(action()) else { panic!() };
+        let Err(AdmissionError::AlreadyRunning { id }) = site.pay(action()) else { panic!() };
         let early = block_on(site.approvals().approver("ann").resolve(&id, Resolution::NotDone));
         assert_eq!(early, Err(ApprovalError::StillRunning));
         site.clock.advance(HOUR);
@@ -186,7 +186,7 @@ fn c8_while_the_database_is_away_the_gate_is_closed_and_then_it_recovers(site: &
     assert!(block_on(agent.resume("500")).is_err());
 
     site.bring_database_back();
-    assert!(matches!(pay(1), Err(AdmissionError::Running { .. })));
+    assert!(matches!(pay(1), Err(AdmissionError::AlreadyRunning { .. })));
     pay(2).unwrap();
     assert_eq!(block_on(agent.resume("500")).unwrap().answer(), Some(BYE));
     assert_eq!(site.paid(), [1, 2, 500]);
