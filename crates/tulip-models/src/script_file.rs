@@ -56,11 +56,18 @@ impl ScriptFile {
         let invalid = |cause: &str| {
             misconfigured(format!("in the script {path:?}, {}; {FORMAT}", printable(cause)))
         };
-        let replies = Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
-        let steps = replies.zip(1..).map(|(step, number)| {
-            step.map_err(|error| invalid(&format!("reply {number}: {error}")))
-        });
-        let steps = steps.collect::<Result<Vec<_>, _>>()?;
+        let mut steps = Vec::new();
+        for value in Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter() {
+            let replies = match value.map_err(|error| invalid(&error.to_string()))? {
+                Value::Array(replies) => replies,
+                reply => vec![reply],
+            };
+            for reply in replies {
+                let step = Keyed::deserialize(reply);
+                let number = steps.len() + 1;
+                steps.push(step.map_err(|error| invalid(&format!("reply {number}: {error}")))?);
+            }
+        }
         if steps.is_empty() {
             return Err(invalid("there are no replies"));
         }

@@ -1,5 +1,6 @@
 //! Chat Completions, as other vendors' servers speak it.
 
+mod balance;
 mod details;
 mod reply;
 mod request;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tulip_core::model::{Finish, ModelError, ModelErrorKind, ToolCall, Usage};
 
+use super::balance::Balance;
 use super::details::Details;
 use crate::wire::{Draft, Json, Object, Progress, Reader, Tokens, json, parse};
 
@@ -54,6 +55,7 @@ struct PartialCall {
     id: String,
     name: String,
     arguments: String,
+    balance: Balance,
     extras: Object,
     /// Whether the last delta gave a name and no arguments, as the start of a call does.
     announced: bool,
@@ -188,6 +190,7 @@ impl Assembly {
             call.name = name;
         }
         call.arguments.push_str(&arguments);
+        call.balance.add(&arguments);
         delta.extra_content.map_or(Ok(()), |extra| call.extras.set("extra_content", &extra))
     }
 }
@@ -198,8 +201,7 @@ impl PartialCall {
         let differs = |old: &str, new: &str| !old.is_empty() && !new.is_empty() && old != new;
         let starts_over = (self.announced || !name.is_empty())
             && arguments.trim_start().starts_with('{')
-            && self.arguments.trim_end().ends_with('}')
-            && parse::<Object>(&self.arguments).is_ok();
+            && self.balance.is_closed();
         !(differs(&self.id, id) || differs(&self.name, name) || starts_over)
     }
 }

@@ -127,7 +127,7 @@ impl<P> ModelBuilder<P> {
     }
 
     /// The largest response that is read. The default is 128 MiB, as a stream spends some hundreds
-    /// of bytes on each token.
+    /// of bytes on each token. One event, or a body that is not a stream, is never over 16 MiB.
     pub fn max_response_bytes(mut self, bytes: usize) -> Self {
         self.limits.response_bytes = bytes;
         self

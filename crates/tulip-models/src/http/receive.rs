@@ -16,6 +16,8 @@ use crate::wire::{Draft, Progress, Reader};
 
 /// No error needs more, and its status says enough without the body.
 const MAX_ERROR_BYTES: usize = 1 << 20;
+/// Of a whole body, or one event. Parsed, JSON can take thirty times its size.
+const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
 /// The part of a response that comes before its body.
 #[derive(Default)]
@@ -94,6 +96,9 @@ pub(super) async fn reply(
         let mut events = pin!(SseByteStream::new(chunks(response, limits)));
         while let Some(event) = events.try_next().await.map_err(broken)? {
             let data = event.data.as_deref().unwrap_or_default().trim();
+            if data.len() > MAX_DOCUMENT_BYTES {
+                return Err(too_large(MAX_DOCUMENT_BYTES));
+            }
             if event.event.as_deref() == Some("error") {
                 return Err(Failure::inside(data).unwrap_or_else(|| Failure::of_status(500, data)));
             }
@@ -106,7 +111,9 @@ pub(super) async fn reply(
             }
         }
     } else {
-        reader.whole(without_error(&text(response, limits).await?)?)?;
+        let response_bytes = limits.response_bytes.min(MAX_DOCUMENT_BYTES);
+        reader
+            .whole(without_error(&text(response, Limits { response_bytes, ..limits }).await?)?)?;
     }
 
     let draft = reader.finish()?.ok_or_else(Failure::unfinished)?;
@@ -127,9 +134,7 @@ fn chunks(response: Response, limits: Limits) -> impl Stream<Item = Result<Bytes
         let Some(chunk) = chunk.ok_or_else(|| Failure::timeout("no more data", idle))?? else {
             return Ok(None);
         };
-        let room = room
-            .checked_sub(chunk.len())
-            .ok_or_else(|| unusable(format!("it is larger than {response_bytes} bytes")))?;
+        let room = room.checked_sub(chunk.len()).ok_or_else(|| too_large(response_bytes))?;
         Ok(Some((chunk, (response, room))))
     })
 }
@@ -146,6 +151,10 @@ fn broken(error: sse_stream::Error) -> Failure {
         }
         other => unusable(other.to_string()),
     }
+}
+
+fn too_large(limit: usize) -> Failure {
+    unusable(format!("it is larger than {limit} bytes"))
 }
 
 fn unusable(why: String) -> Failure {

@@ -42,7 +42,10 @@ fn a_script_goes_on_where_the_conversation_stopped() {
 fn a_script_reads_the_same_however_it_was_saved() {
     let saved =
         format!("\u{feff}\r\n{}", SCRIPT.replace('\n', " \r\n\r\n").replace(", ", ",\r\n\t"));
-    assert_eq!(play(saved, 2), play(SCRIPT, 2));
+    let listed = format!("[{}]", SCRIPT.trim().replace('\n', ",\n"));
+    for saved in [saved, listed] {
+        assert_eq!(play(saved, 2).unwrap(), play(SCRIPT, 2).unwrap());
+    }
 }
 
 #[test]
@@ -55,6 +58,7 @@ fn a_faulty_script_is_refused_with_its_cause() {
     assert_misconfigured(play(r#"{"calls": [{"name": "a", "args": {}}]}"#, 1), "field `args`");
     assert_misconfigured(play(r#"["Hello."]"#, 1), "expected a map");
     assert_misconfigured(play(r#"{"calls": [["refund"]]}"#, 1), "expected a map");
+    assert_misconfigured(play("[".repeat(100_000), 1), "recursion limit");
     assert_misconfigured(play(b"\xff\xfe{\0", 1), "UTF-8");
     assert_misconfigured(play(vec![b' '; (16 << 20) + 1], 1), "larger than 16 MiB");
     assert_misconfigured(model("mock:no-such-script.jsonl"), "no-such-script.jsonl");

@@ -58,6 +58,16 @@ async fn two_streamed_calls_stay_two_however_the_server_marks_them() {
 }
 
 #[tokio::test]
+async fn braces_inside_a_string_start_no_call_though_every_delta_has_the_name() {
+    let first = [r#"{"a":{},"b":"}\"}"#, "{}", r"{}\\", r#""}"#];
+    let deltas = first.iter().chain([&B]).map(|piece| {
+        json!({"tool_calls": [{"index": 0, "function": {"name": "refund", "arguments": piece}}]})
+    });
+    let reply = Vendor::Compatible.reads(streamed(deltas, "stop")).await.unwrap();
+    assert_eq!(calls(&reply), [("refund", &*first.concat()), ("refund", B)]);
+}
+
+#[tokio::test]
 async fn arguments_sent_as_an_object_are_kept_as_written() {
     let written = r#"{"order": 1, "order": 123456789012345678901234567890}"#;
     let call = format!(r#"{{"function":{{"name":"refund","arguments":{written}}}}}"#);

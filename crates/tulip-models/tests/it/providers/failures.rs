@@ -215,6 +215,22 @@ async fn a_response_past_the_size_limit_is_refused_before_it_ends() {
 }
 
 #[tokio::test]
+async fn one_document_and_an_errors_words_have_limits_of_their_own() {
+    let (huge, whole) = ("0".repeat((16 << 20) + 1), vec![usize::MAX]);
+    let event = Answer { pieces: whole, ..Answer::stream(format!("data: {huge}\n\n")) };
+    for (answer, message) in [
+        (Answer::json(200, &huge), "it is larger than 16777216 bytes".to_owned()),
+        (event, "it is larger than 16777216 bytes".into()),
+        (Answer::json(400, "x".repeat(1 << 20)), "x".repeat(2000)),
+        (Answer::json(400, "x".repeat((1 << 20) + 1)), "400 Bad Request".into()),
+    ] {
+        let server = Server::giving([answer]).await;
+        let error = Chat::new(false).ask(&Vendor::Compatible.at(&server)).await.unwrap_err();
+        assert_eq!(error.message, message);
+    }
+}
+
+#[tokio::test]
 async fn after_an_overflow_the_same_history_can_be_asked_again() {
     for (vendor, stream) in every_way() {
         let (server, mut chat) =
