@@ -1,7 +1,7 @@
 //! How a command ends: its exit status, and what it says when it cannot go on.
 
 use std::error::Error;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::process::ExitCode;
 
 use crate::output::note;
@@ -41,10 +41,17 @@ impl Failure {
         Self { message: message.to_string(), status: 1 }
     }
 
-    /// Prints it on standard error.
+    /// Prints it on standard error. Later lines are indented, so that a line break in something that
+    /// it quotes cannot pass for other output.
     pub(crate) fn report(self) -> ExitCode {
-        format!("error: {}", self.message).lines().for_each(note);
+        format!("error: {self}").replace('\n', "\n  ").lines().for_each(note);
         self.status.into()
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
     }
 }
 

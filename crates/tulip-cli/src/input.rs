@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, iter};
 
 use serde::Deserialize;
@@ -10,6 +11,9 @@ use serde_json::value::RawValue;
 
 use crate::failure::{About, Failure, Result};
 use crate::progress;
+
+/// The most text that is read from a file, unless its kind has a limit of its own.
+const MAX_BYTES: u64 = 1 << 30;
 
 /// A file argument. Use it as the type of a clap field.
 #[derive(Debug, Clone)]
@@ -23,20 +27,41 @@ impl Input {
 
     /// A reader that shows its progress.
     pub(crate) fn open(&self) -> Result<Box<dyn BufRead + Send>> {
-        let (reader, size): (Box<dyn Read + Send>, _) = match self.path() {
-            Some(path) => {
-                let file = File::open(path).about(self)?;
-                let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-                (Box::new(file), size)
+        /// A second file would be read as empty, and an empty policy passes its check.
+        static IS_STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+
+        let reader: Box<dyn Read + Send> = match self.path() {
+            Some(path) => Box::new(File::open(path).about(self)?),
+            None if IS_STDIN_TAKEN.swap(true, Ordering::Relaxed) => {
+                return Err(Failure::input("only one file can be standard input"));
             }
-            None => (Box::new(io::stdin()), None),
+            None => Box::new(io::stdin()),
         };
-        Ok(Box::new(BufReader::with_capacity(1 << 16, progress::reading(size).wrap_read(reader))))
+        let reader = progress::reading(self.size()).wrap_read(reader);
+        Ok(Box::new(BufReader::with_capacity(1 << 16, reader)))
     }
 
     /// The whole text, without a byte order mark.
     pub(crate) fn text(&self) -> Result<String> {
-        read_text(self.open()?).about(self)
+        self.text_from(self.open()?)
+    }
+
+    /// The same, from a reader that [`open`](Self::open) gave.
+    pub(crate) fn text_from(&self, reader: impl Read) -> Result<String> {
+        match self.size() {
+            Some(size) if size > MAX_BYTES => Err(too_large(MAX_BYTES)),
+            _ => read_text(reader, MAX_BYTES),
+        }
+        .about(self)
+    }
+
+    /// The text of a kind of file that is never large.
+    pub(crate) fn short_text(&self, max_bytes: u64) -> Result<String> {
+        read_text(self.open()?, max_bytes).about(self)
+    }
+
+    fn size(&self) -> Option<u64> {
+        self.path()?.metadata().ok().filter(|it| it.is_file()).map(|it| it.len())
     }
 }
 
@@ -55,18 +80,25 @@ impl fmt::Display for Input {
     }
 }
 
-/// Reads up to 1 GiB of UTF-8, and drops a byte order mark.
-pub(crate) fn read_text(reader: impl Read) -> Result<String> {
-    const MAX_BYTES: usize = 1 << 30;
-
+/// Reads UTF-8, and drops a byte order mark.
+pub(crate) fn read_text(reader: impl Read, max_bytes: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    if reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
-        return Err(Failure::input("it is larger than 1 GiB; split it"));
+    if reader.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
+        return Err(too_large(max_bytes));
     }
     let mut text = String::from_utf8(bytes)
         .map_err(|_| Failure::input("it is not UTF-8 text; save it with the encoding UTF-8"))?;
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     Ok(text)
+}
+
+fn too_large(max_bytes: u64) -> Failure {
+    let (shift, unit) = match max_bytes.ilog2() {
+        30.. => (30, "GiB"),
+        20.. => (20, "MiB"),
+        _ => (10, "KiB"),
+    };
+    Failure::input(format!("it is larger than {} {unit}", max_bytes >> shift))
 }
 
 /// One JSON value in a text, not yet given a type.

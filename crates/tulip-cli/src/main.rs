@@ -7,6 +7,7 @@ mod inbox;
 mod input;
 mod output;
 mod progress;
+mod runtime;
 mod state;
 mod transcript;
 mod upstream;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use tulip::State;
 
-use crate::failure::{About, Failure, Result};
+use crate::failure::{About, Result};
 
 /// The value of `--state`. It is never printed, because a URL can hold a password.
 #[derive(clap::Args)]
@@ -25,19 +25,19 @@ impl StateLocation {
     }
 
     /// Opens the state for a command that only looks at it or decides in it. A mistyped directory
-    /// is then an error, and not a new state in which nothing waits.
+    /// is then an error, and not a new state in which nothing waits. An empty one is taken as meant.
     pub(crate) fn open_existing(&self) -> Result<State> {
-        match self.directory()? {
-            Some(directory) if self.given().is_some() && !directory.is_dir() => Err(
-                Failure::input(format!("there is no state directory at {}", directory.display())),
-            ),
+        let is_empty = |path: &Path| path.read_dir().is_ok_and(|mut files| files.next().is_none());
+        match self.given() {
+            Some(given) if !is_empty(given) => Ok(State::open_existing(given)?),
             _ => self.open(),
         }
     }
 
-    /// The state's directory, unless it is a URL.
+    /// The state's directory, unless it is a URL, or a mistyped one.
     pub(crate) fn directory(&self) -> Result<Option<PathBuf>> {
-        Ok(Some(self.location()?).filter(|path| !path.to_string_lossy().contains("://")))
+        let is_url = |text: &str| text.contains(":/") && text.find(':') > Some(1);
+        Ok(Some(self.location()?).filter(|path| !is_url(&path.to_string_lossy())))
     }
 
     fn given(&self) -> Option<&Path> {
@@ -45,10 +45,15 @@ impl StateLocation {
     }
 
     fn location(&self) -> Result<PathBuf> {
-        if let Some(given) = self.given() {
-            return Ok(given.into());
+        match self.given() {
+            Some(given) => Ok(given.into()),
+            None => Ok(users_own().about("give --state")?.join("tulip")),
         }
-        let home = etcetera::choose_base_strategy().about("give --state")?;
-        Ok(home.state_dir().unwrap_or_else(|| home.data_dir()).join("tulip"))
     }
+}
+
+/// Where the user's programs keep their state.
+pub(crate) fn users_own() -> Result<PathBuf> {
+    let home = etcetera::choose_base_strategy()?;
+    Ok(home.state_dir().unwrap_or_else(|| home.data_dir()))
 }

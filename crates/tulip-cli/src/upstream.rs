@@ -1,11 +1,10 @@
-//! What the commands that talk to MCP servers share: their options, a runtime, and signals.
+//! The options that say where an MCP server is, and how long to wait for it.
 
 use std::env;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tulip::State;
 use tulip::admission::ControlPolicy;
 use tulip::core::Tool;
 use tulip::mcp::{McpClient, McpTool, Upstream};
@@ -15,7 +14,7 @@ use crate::output::note;
 use crate::progress;
 
 /// How to reach a server. Secrets are named, never given, so they are neither stored nor in `ps`.
-#[derive(clap::Args, Default, PartialEq, Serialize, Deserialize)]
+#[derive(clap::Args, Serialize, Deserialize)]
 pub(crate) struct Reach {
     /// Pass this variable on to a server's command, which otherwise gets only PATH, HOME and the like
     #[arg(long, value_name = "VARIABLE")]
@@ -89,49 +88,14 @@ fn variable(name: &str) -> Result<String> {
 
 /// Reads `30s`, `2m`, `500ms`, or a number of seconds.
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    const LONGEST: Duration = Duration::from_hours(24 * 30);
+
     let span = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
     let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    span().or_else(seconds).ok_or("write a duration such as 30s, 500ms or 5m")
+    let duration = span().or_else(seconds).ok_or("write a duration such as 30s, 500ms or 5m")?;
+    if duration > LONGEST { Err("it can be at most 720h") } else { Ok(duration) }
 }
 
 fn positive_duration(text: &str) -> Result<Duration, &'static str> {
     Some(duration(text)?).filter(|time| !time.is_zero()).ok_or("it must be more than zero")
-}
-
-/// One thread does the work: it only passes messages on, and switching threads costs more.
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(work);
-    // A read of standard input cannot be interrupted, so it is not waited for.
-    runtime.shutdown_background();
-    result
-}
-
-/// Ready once the process is asked to end.
-#[cfg(unix)]
-pub(crate) fn interrupted() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let (mut terminate, mut hangup) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-        }
-    })
-}
-
-/// Ready once the process is asked to end.
-#[cfg(not(unix))]
-pub(crate) fn interrupted() -> Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
-}
-
-/// Waits for what abandoned calls have queued, so that they show as in doubt at once.
-pub(crate) async fn flush(state: &State) {
-    drop(state.store().get("flush").await);
-    drop(state.trail().anchor().await);
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tulip::prelude::*;
 
-use crate::Context;
 use crate::failure::{Result, Status};
 use crate::upstream::{self, Server};
+use crate::{Context, runtime};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,17 +32,17 @@ impl Args {
         }
         let state = cx.state.open()?;
         let gate = state.gate(policy);
-        upstream::block_on(async {
+        runtime::block_on(async {
             let client = self.server.connect().await?;
             let serving = async {
                 upstream::check(gate.policy(), &client.tools().await?)?;
                 let gateway = tulip::gateway(&client, &gate).await?;
                 let gateway = gateway.principal(self.principal).wait(self.wait).build()?;
-                gateway.serve_stdio(upstream::interrupted()?).await?;
+                gateway.serve_stdio(runtime::interrupted()?).await?;
                 Ok(Status::Fine)
             };
             let served = serving.await;
-            upstream::flush(&state).await;
+            runtime::flush(&state).await;
             client.close().await;
             served
         })

@@ -9,7 +9,7 @@ use tokio::net::TcpListener;
 use crate::Context;
 use crate::failure::{About, Failure, Result, Status};
 use crate::inbox::access::Access;
-use crate::inbox::site::{Site, http_url};
+use crate::inbox::site::{Site, http_url, is_loopback};
 use crate::inbox::webhook::Webhook;
 use crate::output::note;
 
@@ -30,8 +30,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, cx: &mut Context) -> Result<Status> {
         let public = self.url.as_deref().map(public_url).transpose().about("--url")?;
-        let is_local = self.listen.ip().is_loopback();
-        if !is_local && public.is_none() {
+        if !self.listen.ip().is_loopback() && public.is_none() {
             return Err(Failure::input(
                 "to listen beyond loopback, give the address that browsers will use with --url",
             ));
@@ -48,9 +47,6 @@ impl Args {
             let listener = listener.about(format_args!("cannot listen on {}", self.listen))?;
             let bound = listener.local_addr()?;
             let site = Site::new(bound, public.as_ref());
-            if !is_local && !site.is_https() {
-                note("warning: with an http:// --url, tokens cross the network unencrypted");
-            }
             if Access::new(&state).tokens().await?.iter().all(|it| it.value.revoked.is_some()) {
                 note("Nobody can sign in yet. Make a token with `tulip token add NAME`.");
             }
@@ -67,6 +63,11 @@ impl Args {
 
 fn public_url(text: &str) -> Result<Url> {
     let url = http_url(text).map_err(Failure::input)?;
+    if url.scheme() == "http" && !url.host_str().is_some_and(is_loopback) {
+        return Err(Failure::input(
+            "tokens would cross the network unencrypted; use https:// behind a proxy, or a tunnel",
+        ));
+    }
     match url.as_str().strip_suffix('/') == Some(&url.origin().ascii_serialization()) {
         true => Ok(url),
         false => Err(Failure::input("the inbox needs a host of its own, with no path or user")),

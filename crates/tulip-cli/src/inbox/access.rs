@@ -7,6 +7,7 @@
 //!
 //! Only hashes of the secrets are stored. Each secret is 256 random bits, so a fast hash will do.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ use crate::failure::{Failure, Result};
 
 const TOKENS: &str = "inbox-token/";
 const SESSIONS: &str = "inbox-session/";
+/// A further one ends the oldest.
+const SESSIONS_PER_TOKEN: usize = 32;
 pub(super) const SESSION_LIFETIME: Duration = Duration::from_hours(12);
 
 /// What is kept of an approver's token.
@@ -118,15 +121,19 @@ impl Access {
         if self.bearer(secret).await?.is_none() {
             return Ok(None);
         }
-        let now = Timestamp::now();
-        for old in self.store.load_all::<Session>(SESSIONS).await? {
-            if old.value.expires <= now {
+        let (token, now) = (key(TOKENS, secret), Timestamp::now());
+        let (mut sessions, mut live) = (self.store.load_all::<Session>(SESSIONS).await?, 1);
+        sessions.sort_by_key(|session| Reverse(session.value.expires));
+        for old in sessions {
+            let is_own = old.value.token == token;
+            live += usize::from(is_own);
+            if old.value.expires <= now || is_own && live > SESSIONS_PER_TOKEN {
                 // Losing the race to remove it is as good as winning.
                 let removal = Write::delete(old.key, old.version);
                 drop(self.store.commit(vec![removal], Durability::Written));
             }
         }
-        let session = Session { token: key(TOKENS, secret), expires: later(now, SESSION_LIFETIME) };
+        let session = Session { token, expires: later(now, SESSION_LIFETIME) };
         let secret = Digest::random().to_string();
         let write = session.put(key(SESSIONS, &secret), None)?;
         self.store.commit(vec![write], Durability::Written).await?;
@@ -161,5 +168,8 @@ impl Access {
 }
 
 fn key(table: &str, secret: &str) -> String {
-    format!("{table}{}", Digest::builder(table).text(secret.trim()).finish())
+    format!(
+        "{table}{}",
+        Digest::builder(table).text(secret.trim_start_matches('\u{feff}').trim()).finish()
+    )
 }

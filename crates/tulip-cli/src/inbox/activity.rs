@@ -77,7 +77,7 @@ pub(super) struct Decided {
 impl Decided {
     /// Whether it is about a hold, and not a doubt.
     pub(super) fn is_vote(&self) -> bool {
-        matches!(self.choice.as_str(), "approve" | "edit" | "reject")
+        matches!(self.choice.as_str(), "approve" | "edit" | "reject" | "revoke")
     }
 }
 

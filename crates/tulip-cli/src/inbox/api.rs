@@ -1,8 +1,8 @@
 //! The JSON API. It knows a caller by a bearer token alone, never by a cookie.
 
 use axum::Router;
-use axum::extract::rejection::{QueryRejection, StringRejection};
-use axum::extract::{FromRequestParts, Path, Query, State};
+use axum::extract::rejection::StringRejection;
+use axum::extract::{FromRequestParts, Path, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -14,7 +14,7 @@ use tulip::core::Arguments;
 
 use super::access::Person;
 use super::problem::Problem;
-use super::queue::{Item, Selection};
+use super::queue::{Item, Selected, Selection};
 use super::{Choice, Shared, typed};
 use crate::commands::approvals::Waiting;
 use crate::escape::escape;
@@ -23,14 +23,20 @@ const PAGE: usize = 100;
 
 type Reply = Result<Response, Problem>;
 type Body = Result<String, StringRejection>;
-type Selected = Result<Query<Selection>, QueryRejection>;
 
 pub(super) fn routes() -> Router<Shared> {
     Router::new()
         .route("/holds", get(holds))
         .route("/holds/{id}", get(hold))
         .route("/holds/{id}/approve", post(approve))
-        .route("/holds/{id}/reject", post(reject))
+        .route(
+            "/holds/{id}/reject",
+            post(|inbox, who, id, body| say_no(inbox, who, id, body, Choice::Reject)),
+        )
+        .route(
+            "/holds/{id}/revoke",
+            post(|inbox, who, id, body| say_no(inbox, who, id, body, Choice::Revoke)),
+        )
         .route("/doubts", get(doubts))
         .route("/doubts/{id}", get(doubt))
         .route("/doubts/{id}/resolve", post(resolve))
@@ -96,15 +102,16 @@ async fn approve(
     reply(&Waiting::hold(inbox.decide(&person, &id, choice).await?))
 }
 
-async fn reject(
+async fn say_no(
     State(inbox): State<Shared>,
     Bearer(person): Bearer,
     Path(id): Path<String>,
     body: Body,
+    choice: fn(String) -> Choice,
 ) -> Reply {
     let fields = fields(body, &["reason"])?;
     let reason = typed::reason(fields.get("reason").and_then(Value::as_str).unwrap_or_default())?;
-    reply(&Waiting::hold(inbox.decide(&person, &id, Choice::Reject(reason)).await?))
+    reply(&Waiting::hold(inbox.decide(&person, &id, choice(reason)).await?))
 }
 
 async fn resolve(
@@ -142,8 +149,7 @@ fn fields(body: Body, known: &[&str]) -> Result<Arguments, Problem> {
 }
 
 fn list<T: Item + Clone>(all: &[T], selected: Selected, show: fn(T) -> Waiting) -> Reply {
-    let selection = selected.map_err(|it| Problem::invalid(it.body_text()))?;
-    let page = selection.page(all, PAGE)?;
+    let page = Selection::read(selected)?.page(all, PAGE)?;
     let items = Vec::from_iter(page.items.into_iter().cloned().map(show));
     reply(&json!({ "items": items, "total": page.total, "next": page.next }))
 }

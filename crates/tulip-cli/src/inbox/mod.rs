@@ -6,7 +6,8 @@
 pub(crate) mod access;
 mod activity;
 mod api;
-pub(crate) mod pages;
+mod connections;
+mod pages;
 mod problem;
 mod queue;
 pub(crate) mod site;
@@ -46,6 +47,7 @@ enum Choice {
     Approve,
     Edit(Arguments),
     Reject(String),
+    Revoke(String),
 }
 
 /// Serves the inbox until the process ends.
@@ -67,11 +69,12 @@ pub(crate) async fn serve(
     }
     let routes = Router::new()
         .merge(pages::routes())
-        .nest("/api", api::routes())
         // A form spells some bytes with three, and indents what it edits.
         .layer(DefaultBodyLimit::max(4 * Arguments::MAX_BYTES))
+        .nest("/api", api::routes().layer(DefaultBodyLimit::max(Arguments::MAX_BYTES)))
         .layer(middleware::from_fn_with_state(inbox.clone(), site::guard));
-    axum::serve(listener, routes.with_state(inbox)).await
+    connections::serve(listener, routes.with_state(inbox)).await;
+    Ok(())
 }
 
 impl Inbox {
@@ -90,6 +93,7 @@ impl Inbox {
                 Choice::Approve => approver.approve(&id).await,
                 Choice::Edit(args) => approver.approve_edited(&id, args.as_value().clone()).await,
                 Choice::Reject(reason) => approver.reject(&id, &reason).await,
+                Choice::Revoke(reason) => approver.revoke(&id, &reason).await,
             }
         });
         let hold = decided.await?;

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use axum::extract::Query;
+use axum::extract::rejection::QueryRejection;
 use serde::Deserialize;
 use tokio::sync::Mutex;
 use tulip::admission::{ActionSummary, Approvals, Doubt, Hold, HoldStatus};
@@ -157,7 +159,14 @@ pub(super) struct Page<'a, T> {
     pub(super) next: Option<String>,
 }
 
+/// A [`Selection`] as a request gives it.
+pub(super) type Selected = Result<Query<Selection>, QueryRejection>;
+
 impl Selection {
+    pub(super) fn read(selected: Selected) -> Result<Self, Problem> {
+        selected.map(|query| query.0).map_err(|error| Problem::invalid(error.body_text()))
+    }
+
     pub(super) fn page<'a, T: Item>(
         &self,
         all: &'a [T],

@@ -117,7 +117,7 @@ impl Reader {
     /// Reads a block, and gives its text if it is text. Images and thinking are passed over.
     fn block(&mut self, json: Json<'_>) -> Result<Option<String>> {
         let block: Block<'_> = json.object("a content block")?;
-        match block.r#type.as_str() {
+        match block.r#type.trim().to_lowercase().as_str() {
             "text" | "input_text" | "output_text" => return Ok(block.text),
             "tool_use" | "mcp_tool_use" => {
                 let name = block.name.ok_or_else(|| json.fault("a `tool_use` needs a `name`"))?;
@@ -126,6 +126,11 @@ impl Reader {
             "tool_result" | "mcp_tool_result" => {
                 let content = block.content.map(|it| json.part(it));
                 self.result(json, block.tool_use_id, content, block.is_error)?;
+            }
+            // To pass over a call in some other format would be to say that there was none.
+            other if ["tool", "function"].iter().any(|start| other.starts_with(start)) => {
+                let known = "`tool_use` or `tool_result`";
+                return Err(json.fault(format!("the block type `{other}` is not {known}")));
             }
             _ => {}
         }

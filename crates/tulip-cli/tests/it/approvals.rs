@@ -83,7 +83,9 @@ fn a_rejection_stands_and_an_unknown_id_or_state_is_bad_input() {
     shell.run(&format!("approvals approve {id} --as ann")).fails(1, "it is rejected");
     assert!(shell.run(&format!("approvals show {id}")).fine().contains("by bob: Fraud."));
     shell.run("approvals show h-nothing").fails(2, "nothing waits under that id");
-    shell.run("approvals list --state sttae").fails(2, "there is no state directory at sttae");
+    for wrong in ["sttae", "."] {
+        shell.run(&format!("approvals list --state {wrong}")).fails(2, "there is no state in");
+    }
 }
 
 #[test]
@@ -151,9 +153,10 @@ fn a_state_urls_password_is_never_printed() {
     for words in
         ["approvals list", "audit verify", "audit keygen", "--help", "approvals list --help"]
     {
-        let output =
-            shell.command(words).env("TULIP_STATE", "unknown://ann:hunter2@/db").output().unwrap();
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert!(!said.is_empty() && !said.contains("hunter2"), "{said}");
+        for url in ["unknown://ann:hunter2@/db", "postgres:/ann:hunter2@/db"] {
+            let output = shell.command(words).env("TULIP_STATE", url).output().unwrap();
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(!said.is_empty() && !said.contains("hunter2"), "{said}");
+        }
     }
 }

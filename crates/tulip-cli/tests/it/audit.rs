@@ -100,3 +100,29 @@ fn show_filters_and_follows_a_decision_to_its_outcome() {
     let shown = shell.run("audit show --action drop").fine();
     assert!(shown.ends_with("drop {} -> deny (denied): The rule `no` forbids this.\n"), "{shown}");
 }
+
+#[test]
+fn the_last_matches_are_found_however_far_back_and_what_comes_before_is_not_read() {
+    let shell = Shell::new();
+    act(&shell, &["pay"]);
+    let gate = shell.state().gate("default = 'allow'".parse().unwrap());
+    let slow = |_| {
+        act(&shell, &["ship"; 40]);
+        Ok(())
+    };
+    gate.admit_sync(Action::new("pay"), slow).unwrap();
+    act(&shell, &["drop"]);
+    let shown = |flags: &str| shell.run(&format!("audit show --json {flags}")).rows();
+    for filter in ["", "--action pay", "--action ship", "--verdict allow", "--event trail.started"]
+    {
+        let all = shown(filter);
+        for last in [0, 1, 3, 70, 1000] {
+            let expected = &all[all.len().saturating_sub(last)..];
+            assert_eq!(shown(&format!("{filter} --last {last}")), expected, "{filter} {last}");
+        }
+    }
+
+    shell.write("edited", shell.run("audit export").fine().replacen("\"pay\"", "\"buy\"", 1));
+    assert_eq!(shown("edited --last 2"), shown("--last 2"));
+    shell.run("audit show edited --last 1000").fails(1, "broken at record 3");
+}

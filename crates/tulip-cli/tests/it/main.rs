@@ -11,6 +11,7 @@ mod audit;
 mod command;
 mod ground;
 mod inbox;
+mod limits;
 mod mcp;
 mod policy;
 mod summaries;

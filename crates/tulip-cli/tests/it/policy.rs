@@ -61,6 +61,10 @@ fn check_reads_tools_as_each_provider_lists_them() {
             .feed("policy check p.toml --tools -", &tools.to_string());
         ran.fails(2, "did you mean `amounts`?");
     }
+    let check =
+        |tools| Shell::new().write("p.toml", POLICY).feed("policy check p.toml --tools -", tools);
+    check(r#"[{"type": "function", "function": {"name": "pay"}}]"#).fails(2, "amount");
+    check("").fails(2, "there is no tool in it");
 }
 
 /// A look-up, a page that plants a card, and four payments. Every call has the same id.
@@ -151,6 +155,7 @@ fn replay_denies_broken_arguments_and_names_the_line_of_a_bad_transcript() {
         ("{\"messages\": [\n\n{\"role\": \"robot\"}]}", "line 3: the role `robot`"),
         ("[{\"role\": \"tool\", \"tool_call_id\": \"x\"}]", "the tool result `x` answers no call"),
         ("{\"messages\": []}\n{\"messages\": [", "at line 2"),
+        (r#"{"role": "assistant", "content": [{"type": "Tool-Call"}]}"#, "type `tool-call` is not"),
     ] {
         shell.feed("policy replay p.toml -", text).fails(2, problem);
     }

@@ -44,6 +44,14 @@ enum Command {
         #[arg(long)]
         reason: String,
     },
+    /// Reject a hold that has been approved, so long as its call has not run
+    Revoke {
+        #[command(flatten)]
+        who: Who,
+        /// Why. The model is told this
+        #[arg(long)]
+        reason: String,
+    },
     /// End a doubt, once you have found out whether the call took effect
     #[command(group = clap::ArgGroup::new("finding").required(true))]
     Resolve {
@@ -97,6 +105,10 @@ impl Args {
             }
             Command::Reject { who, reason } => {
                 let hold = block_on(who.approver(&approvals)?.reject(&who.id, &reason));
+                decided(who.counted(hold)?, out)
+            }
+            Command::Revoke { who, reason } => {
+                let hold = block_on(who.approver(&approvals)?.revoke(&who.id, &reason));
                 decided(who.counted(hold)?, out)
             }
             Command::Resolve { who, done, result, .. } => {

@@ -33,10 +33,13 @@ impl Keygen {
                 key
             }
             None => {
-                let no_file = || Failure::input("a database keeps no key; name a file for one");
-                let directory = cx.state.directory()?.ok_or_else(no_file)?;
-                cx.state.open()?;
-                SigningKey::load(directory.join("audit.key"))?
+                let state = cx.state.open()?;
+                match (cx.state.directory()?, std::env::var_os("TULIP_SIGNING_KEY_FILE")) {
+                    (Some(directory), _) => SigningKey::load(directory.join("audit.key"))?,
+                    (None, Some(file)) => SigningKey::load(file)?,
+                    (None, None) => SigningKey::kept_in(&state.store())?
+                        .ok_or_else(|| Failure::input("the state's trail is not signed"))?,
+                }
             }
         };
         print(key.public(), cx)

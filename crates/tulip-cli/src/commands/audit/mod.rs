@@ -4,10 +4,10 @@ mod keys;
 mod show;
 mod verify;
 
-use std::io::BufRead;
+use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
-use tulip::audit::{Records, TrailError, Verified, Verifier};
+use tulip::audit::{AuditTrail, Record, Records, TrailError, Verified, Verifier};
 
 use crate::failure::{Failure, Result, Status};
 use crate::input::Input;
@@ -64,8 +64,11 @@ struct Which {
 enum Trail {
     /// It is only read, so a damaged one can be looked at and is never repaired.
     File(PathBuf),
+    Stored(AuditTrail),
     Lines(Box<dyn BufRead + Send>),
 }
+
+type Last<'a> = Box<dyn Iterator<Item = Result<Record, TrailError>> + 'a>;
 
 impl Which {
     fn trail(&self, cx: &Context) -> Result<Trail> {
@@ -77,7 +80,7 @@ impl Which {
             },
             None => match cx.state.directory()? {
                 Some(directory) => Trail::File(directory.join("audit.jsonl")),
-                None => Trail::Lines(cx.state.open()?.trail().export()?),
+                None => Trail::Stored(cx.state.open()?.trail()),
             },
         })
     }
@@ -90,6 +93,7 @@ impl Trail {
                 let _progress = progress::waiting("verifying");
                 verifier.verify_file(path)
             }
+            Self::Stored(trail) => verifier.verify(trail.export()?),
             Self::Lines(lines) => verifier.verify(lines),
         }
     }
@@ -97,8 +101,21 @@ impl Trail {
     fn records(self) -> Result<Records, TrailError> {
         match self {
             Self::File(path) => Records::open(path),
+            Self::Stored(trail) => trail.records(),
             Self::Lines(lines) => Ok(Records::new(lines)),
         }
+    }
+
+    /// Its last records, unless it can only be read from its start.
+    fn last(&self, count: u64) -> Result<Option<Last<'_>>> {
+        Ok(match self {
+            Self::File(path) => Some(Box::new(Records::last(path, count).map_err(failure)?)),
+            Self::Stored(trail) => {
+                let length = pollster::block_on(trail.anchor())?.length;
+                Some(Box::new(trail.records_after(length.saturating_sub(count))?))
+            }
+            Self::Lines(_) => None,
+        })
     }
 }
 
@@ -113,6 +130,9 @@ pub(crate) fn failure(error: TrailError) -> Failure {
 
 fn export(cx: &mut Context) -> Result<()> {
     let mut lines = cx.state.open_existing()?.trail().export()?;
+    if io::stdout().is_terminal() {
+        return lines.lines().try_for_each(|line| cx.out.line(line?));
+    }
     while let bytes @ [_, ..] = lines.fill_buf()? {
         let length = bytes.len();
         cx.out.verbatim(bytes)?;

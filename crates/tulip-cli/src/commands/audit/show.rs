@@ -1,10 +1,10 @@
 //! `tulip audit show`.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use serde_json::Value;
 use tulip::admission::Verdict;
-use tulip::audit::Record;
+use tulip::audit::{Record, TrailError};
 use tulip::core::Timestamp;
 
 use super::{Which, failure};
@@ -45,7 +45,7 @@ pub(super) struct Args {
     /// Only records before this time
     #[arg(long, value_name = "TIME", value_parser = time)]
     until: Option<Timestamp>,
-    /// Only the last N of the records that match
+    /// Only the last N of the records that match. No more of the trail is read than that needs
     #[arg(long, value_name = "N")]
     last: Option<usize>,
 }
@@ -59,25 +59,62 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
     time.or(Err("write a date, taken in UTC, or a time with its zone, as in 2030-01-31T09:00Z"))
 }
 
+/// One reading of a trail, or of its end.
+#[derive(Default)]
+struct Reading {
+    /// Whether the decision on each hold or effect matched. An effect is forgotten when it ends.
+    open: HashMap<String, bool>,
+    /// The latest record whose decision came before this reading began.
+    last_orphan: u64,
+    count: u64,
+    kept: VecDeque<Record>,
+}
+
 impl Args {
     pub(super) fn run(self, cx: &mut Context) -> Result<()> {
-        let (mut followed, mut kept, mut end) = (HashSet::new(), VecDeque::new(), Ok(()));
-        for record in self.which.trail(cx)?.records()? {
-            match record {
-                Ok(record) if !self.wants(&record, &mut followed) => {}
-                Ok(record) if self.last.is_none() => print(&record, &mut cx.out)?,
-                Ok(record) => {
-                    kept.push_back(record);
-                    kept.drain(..kept.len().saturating_sub(self.last.unwrap_or_default()));
-                }
-                Err(error) => end = Err(failure(error)),
+        let (trail, out) = (self.which.trail(cx)?, &mut cx.out);
+        let mut window = self.last.map(|last| (last as u64).saturating_mul(4).max(64));
+        // Ever more of the end is read, until it is sure to hold the last matches.
+        while let Some(records) = window.map(|count| trail.last(count)).transpose()?.flatten() {
+            let (reading, end) = self.read(records, out)?;
+            let is_sure = Some(reading.kept.len()) == self.last
+                && reading.kept.front().is_none_or(|first| first.seq > reading.last_orphan);
+            if is_sure || Some(reading.count) < window {
+                return reading.kept.iter().try_for_each(|record| print(record, out)).and(end);
             }
+            window = window.map(|count| count.saturating_mul(8));
         }
-        kept.iter().try_for_each(|record| print(record, &mut cx.out)).and(end)
+        let (reading, end) = self.read(trail.records()?, out)?;
+        reading.kept.iter().try_for_each(|record| print(record, out)).and(end)
     }
 
-    /// `followed` gathers the ids of the decisions that matched.
-    fn wants(&self, record: &Record, followed: &mut HashSet<String>) -> bool {
+    /// Prints what matches, or keeps it if only the last are wanted. Also says how the trail ended.
+    fn read(
+        &self,
+        records: impl Iterator<Item = Result<Record, TrailError>>,
+        out: &mut Output,
+    ) -> Result<(Reading, Result<()>)> {
+        let mut reading = Reading::default();
+        for record in records {
+            let record = match record {
+                Ok(record) => record,
+                Err(error) => return Ok((reading, Err(failure(error)))),
+            };
+            reading.count += 1;
+            match (self.follows(&record, &mut reading) && self.wants(&record), self.last) {
+                (false, _) => {}
+                (true, None) => print(&record, out)?,
+                (true, Some(last)) => {
+                    reading.kept.push_back(record);
+                    reading.kept.drain(..reading.kept.len().saturating_sub(last));
+                }
+            }
+        }
+        Ok((reading, Ok(())))
+    }
+
+    /// Whether it is a decision that matches, or came of one.
+    fn follows(&self, record: &Record, reading: &mut Reading) -> bool {
         let ids = || ["/id", "/hold/id"].into_iter().filter_map(|path| text(record, path));
         let filters = [
             ("/action/name", self.action.as_deref()),
@@ -85,17 +122,30 @@ impl Args {
             ("/action/principal", self.principal.as_deref()),
             ("/action/scope", self.run.as_deref()),
         ];
-        let is_filtered = self.id.is_some() || filters.iter().any(|(_, wanted)| wanted.is_some());
-        if is_filtered {
-            let matches =
-                filters.iter().all(|(path, it)| it.is_none() || text(record, path) == *it)
-                    && self.id.as_ref().is_none_or(|wanted| ids().any(|id| id == wanted));
-            if matches {
-                followed.extend(ids().map(Into::into));
-            } else if record.event == "decision" || !ids().any(|id| followed.contains(id)) {
-                return false;
-            }
+        if self.id.is_none() && filters.iter().all(|(_, wanted)| wanted.is_none()) {
+            return true;
         }
+        let matches = filters.iter().all(|(path, it)| it.is_none() || text(record, path) == *it)
+            && self.id.as_ref().is_none_or(|wanted| ids().any(|id| id == wanted));
+        let followed = match (record.event.split('.').next(), text(record, "/id")) {
+            (Some("decision"), _) => {
+                let has_ended = matches!(text(record, "/result"), Some("replayed" | "key_reused"));
+                reading.open.extend(ids().filter(|_| !has_ended).map(|id| (id.into(), matches)));
+                return matches;
+            }
+            (Some("outcome"), Some(id)) if text(record, "/outcome") != Some("in_doubt") => {
+                reading.open.remove(id)
+            }
+            (Some("outcome" | "vote" | "resolution"), Some(id)) => reading.open.get(id).copied(),
+            _ => return matches,
+        };
+        if followed.is_none() && !matches {
+            reading.last_orphan = record.seq;
+        }
+        matches || followed == Some(true)
+    }
+
+    fn wants(&self, record: &Record) -> bool {
         let is_named = match self.event.is_empty() {
             true => record.event != "trail.signed",
             false => self.event.contains(&record.event),

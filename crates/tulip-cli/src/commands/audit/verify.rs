@@ -11,6 +11,9 @@ use crate::failure::{About, Failure, Result, Status};
 use crate::input::Input;
 use crate::output::counted;
 
+/// Of a key's file, or an anchor's.
+const MAX_BYTES: u64 = 64 << 10;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -99,9 +102,9 @@ fn public_key(given: &str) -> Result<PublicKey> {
     if file.path().is_some_and(|path| !path.exists()) {
         return given.parse().about("no such file, and not a key");
     }
-    Ok(file.text()?.parse()?)
+    Ok(file.short_text(MAX_BYTES)?.parse()?)
 }
 
 fn read_anchor(file: &Input) -> Result<Anchor> {
-    file.text()?.parse().about(format_args!("{file} is not one anchor"))
+    file.short_text(MAX_BYTES)?.parse().about(format_args!("{file} is not one anchor"))
 }

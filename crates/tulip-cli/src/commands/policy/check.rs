@@ -23,7 +23,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, cx: &mut Context) -> Result<Status> {
-        let tools = self.tools.as_ref().map(|it| read_tools(&it.text()?).about(it)).transpose()?;
+        let tools = self
+            .tools
+            .as_ref()
+            .map(|it| read_tools(&it.short_text(16 << 20)?).about(it))
+            .transpose()?;
         let checked = super::read(&self.policy)?.and_then(|policy| {
             let warnings = tools.map(|tools| policy.check_tools(&tools)).transpose()?;
             Ok((policy, warnings.unwrap_or_default()))
@@ -72,19 +76,27 @@ struct Listed<'a> {
 }
 
 fn read_tools(text: &str) -> Result<Vec<ToolSpec>> {
-    let (mut open, mut tools) = (Json::rows(text)?, Vec::new());
-    while let Some(row) = open.pop() {
-        match row.parse()? {
-            Listed { tools: Some(inner), .. } => open.extend(row.part(inner).items()?),
-            Listed { name: Some(name), parameters: Some(schema), .. } => {
-                tools.push(ToolSpec::new(name, "", schema, ToolKind::Effect));
-            }
-            _ => {
-                return Err(
-                    row.fault("a tool needs a `name`, and an `inputSchema` or `parameters`")
-                );
+    /// Each wrapper is read again for what it holds. The deepest in use has three.
+    const MAX_WRAPPERS: usize = 8;
+
+    let (mut rows, mut tools) = (Json::rows(text)?, Vec::new());
+    for _ in 0..=MAX_WRAPPERS {
+        for row in std::mem::take(&mut rows) {
+            match row.object("a tool")? {
+                Listed { tools: Some(inner), .. } => rows.extend(row.part(inner).items()?),
+                Listed { name: Some(name), parameters, .. } => {
+                    // OpenAI lets a tool that takes nothing leave its schema out.
+                    let nothing = || json!({"properties": {}, "additionalProperties": false});
+                    let schema = parameters.unwrap_or_else(nothing);
+                    tools.push(ToolSpec::new(name, "", schema, ToolKind::Effect));
+                }
+                _ => return Err(row.fault("a tool needs a `name`")),
             }
         }
     }
-    Ok(tools)
+    match rows.first() {
+        Some(row) => Err(row.fault("it is nested too deeply to be a list of tools")),
+        None if tools.is_empty() => Err(Failure::input("there is no tool in it")),
+        None => Ok(tools),
+    }
 }

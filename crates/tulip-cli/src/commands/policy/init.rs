@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use tulip::core::{Tool, ToolSpec};
 
-use crate::Context;
 use crate::escape::escape;
 use crate::failure::{Result, Status};
-use crate::upstream::{self, Server};
+use crate::upstream::Server;
+use crate::{Context, runtime};
 
 const PREAMBLE: &str = r#"# Every call is held for a person. To let some through, change a rule's verdict to "allow", and
 # narrow it with a condition such as  when = "args.amount <= 100".  The strictest matching rule
@@ -26,7 +26,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, cx: &mut Context) -> Result<Status> {
-        let (name, tools) = upstream::block_on(async {
+        let (name, tools) = runtime::block_on(async {
             let client = self.server.connect().await?;
             let tools = client.tools().await;
             client.close().await;

@@ -42,6 +42,6 @@ impl Args {
 pub(crate) fn read(policy: &Input) -> Result<Result<ControlPolicy, LoadError>> {
     Ok(match policy.path() {
         Some(path) => ControlPolicy::load(path),
-        None => policy.text()?.parse(),
+        None => policy.short_text(16 << 20)?.parse(),
     })
 }

@@ -12,7 +12,7 @@ use tulip::core::{Arguments, Evidence};
 
 use crate::commands::audit;
 use crate::failure::{About, Result, Status};
-use crate::input::{Input, read_text};
+use crate::input::Input;
 use crate::output::{Output, counted, note};
 use crate::transcript::{Step, Transcript};
 use crate::{Context, progress};
@@ -54,8 +54,8 @@ impl Args {
         if start.starts_with(r#"{"seq":"#) {
             self.trail(&policy, whole, &mut cx.out).about(&self.file)?;
         } else {
-            let all = read_text(whole).and_then(|text| Transcript::read_all(&text));
-            self.transcripts(&policy, &all.about(&self.file)?, &mut cx.out)?;
+            let all = Transcript::read_all(&self.file.text_from(whole)?).about(&self.file)?;
+            self.transcripts(&policy, &all, &mut cx.out)?;
         }
         Ok(Status::Fine)
     }

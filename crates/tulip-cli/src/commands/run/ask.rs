@@ -6,6 +6,7 @@ use tulip::admission::{Approvals, Approver, Hold, HoldStatus};
 use tulip::agent::{PendingCall, PendingKind};
 use tulip::core::Arguments;
 
+use crate::commands::approvals::via_os_user;
 use crate::failure::Result;
 use crate::output::note;
 
@@ -19,8 +20,7 @@ pub(super) async fn decide(
         return Ok(false);
     }
     let user = whoami::username()?;
-    let approver =
-        approvals.approver(name.unwrap_or(&user)).via(format!("tulip run, as the OS user {user}"));
+    let approver = approvals.approver(name.unwrap_or(&user)).via(via_os_user());
     let mut is_decided = false;
     for call in calls.iter().filter(|call| call.kind == PendingKind::Held) {
         let Some(hold) = approvals.hold(&call.id).await? else { continue };

@@ -1,17 +1,19 @@
 //! `tulip run` and `tulip resume`: a governed agent over MCP tools.
 
 mod ask;
+mod launch;
 mod setup;
 mod show;
 
 use setup::Setup;
 use show::Live;
-use tulip::core::store::Stored;
-use tulip::core::{Durability, RunId};
+use tulip::core::RunId;
 use tulip::prelude::*;
 
-use crate::failure::{Failure, Result, Status};
-use crate::{Context, input, upstream};
+use crate::failure::{About, Failure, Result, Status};
+use crate::{Context, input, runtime};
+
+const PROMPT_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(mut_arg("model", |arg| arg.required(true)), mut_arg("policy", |arg| arg.required(true)))]
@@ -26,7 +28,10 @@ pub(crate) struct Run {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Options that are left out are as they were when the run began.")]
+#[command(
+    after_help = "Options that are left out are as they were when the run began. For a run that \
+    another user or machine began, give --model, --policy and --mcp."
+)]
 pub(crate) struct Resume {
     /// The run's id
     run: String,
@@ -46,15 +51,18 @@ struct Options {
 impl Run {
     pub(crate) fn run(self, cx: &mut Context) -> Result<Status> {
         let prompt = match &*self.prompt {
-            "-" => input::read_text(std::io::stdin())?.trim_end().into(),
+            "-" => input::read_text(std::io::stdin(), PROMPT_BYTES)
+                .about("the prompt")?
+                .trim_end()
+                .into(),
             _ => self.prompt,
         };
         if prompt.trim().is_empty() {
             return Err(Failure::input("the prompt is empty"));
         }
         let (state, Options { setup, approver }) = (cx.state.open()?, self.options);
-        let job = Job { state, run: RunId::random(), setup: setup.anchored()?, approver };
-        upstream::block_on(job.work(Some(Opening { prompt, system: self.system }), cx))
+        let job = Job { state, run: RunId::random(), setup: setup.starting()?, approver };
+        runtime::block_on(job.work(Some(Opening { prompt, system: self.system }), cx))
     }
 }
 
@@ -62,13 +70,8 @@ impl Resume {
     pub(crate) fn run(self, cx: &mut Context) -> Result<Status> {
         let (state, run) = (cx.state.open_existing()?, RunId::from(self.run.trim()));
         let Options { setup, approver } = self.options;
-        upstream::block_on(async {
-            let Some(saved) = state.store().load::<Setup>(&key(&run)).await? else {
-                return Err(Failure::input(format!(
-                    "`tulip run` began no run {run} in this state"
-                )));
-            };
-            let setup = setup.anchored()?.or(saved.value);
+        runtime::block_on(async {
+            let setup = setup.resuming(&state, &run).await?;
             Job { state, run, setup, approver }.work(None, cx).await
         })
     }
@@ -88,14 +91,13 @@ struct Job {
 
 impl Job {
     async fn work(self, opening: Option<Opening>, cx: &mut Context) -> Result<Status> {
-        let (mut clients, interrupted) = (Vec::new(), upstream::interrupted()?);
+        let (mut clients, interrupted) = (Vec::new(), runtime::interrupted()?);
         let working = async {
             let system = opening.as_ref().and_then(|opening| opening.system.as_deref());
             let (agent, gate) = self.setup.agent(&self.state, system, &mut clients).await?;
             let input = match &opening {
                 Some(Opening { prompt, .. }) => {
-                    let write = self.setup.put(key(&self.run), None)?;
-                    self.state.store().commit(vec![write], Durability::Written).await?;
+                    self.setup.keep(&self.state, &self.run).await?;
                     Input::start(&self.run, prompt.as_str())
                 }
                 None => Input::resume(&self.run),
@@ -106,7 +108,7 @@ impl Job {
             ended = working => ended,
             () = interrupted => Err(Failure::refused("interrupted")),
         };
-        upstream::flush(&self.state).await;
+        runtime::flush(&self.state).await;
         for client in clients {
             client.close().await;
         }
@@ -128,8 +130,4 @@ impl Job {
             input = Input::resume(&self.run);
         }
     }
-}
-
-fn key(run: &RunId) -> String {
-    format!("command-run/{run}")
 }

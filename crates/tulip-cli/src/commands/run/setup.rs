@@ -1,37 +1,33 @@
-//! What an agent is made from. It is stored with the run, so that `resume` needs only the run's id.
-
-use std::env;
-use std::path::{PathBuf, absolute};
+//! What an agent is made from. It is kept, so that `resume` needs only the run's id.
 
 use serde::{Deserialize, Serialize};
 use tulip::agent::AgentBuilder;
 use tulip::core::Tool;
 use tulip::core::store::Stored;
+use tulip::core::{Durability, RunId};
 use tulip::mcp::McpClient;
 use tulip::prelude::*;
 
-use crate::failure::{About, Failure, Result};
-use crate::upstream::{self, Reach};
+use super::launch::Launch;
+use crate::failure::{Failure, Result};
+use crate::output::note;
+use crate::upstream;
 
-#[derive(clap::Args, Default, Serialize, Deserialize)]
+#[derive(clap::Args)]
 pub(super) struct Setup {
-    /// openai:MODEL, anthropic:MODEL, compatible:MODEL, ollama:MODEL or mock:SCRIPT
-    #[arg(long)]
-    model: Option<String>,
-    /// Where the model is served
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
-    /// The policy file
-    #[arg(long)]
-    policy: Option<PathBuf>,
-    /// An MCP server: its command, quoted as one word, or its URL. May be repeated
-    #[arg(long, value_name = "COMMAND|URL")]
-    mcp: Vec<String>,
+    #[command(flatten)]
+    launch: Launch,
+    #[command(flatten)]
+    conduct: Conduct,
+}
+
+/// The options that are kept in the state, and so hold wherever the run is resumed. None of them
+/// names a program, a file or an address.
+#[derive(clap::Args, Serialize, Deserialize)]
+struct Conduct {
     /// Offer the model only this tool. May be repeated
     #[arg(long, value_name = "NAME")]
     tool: Vec<String>,
-    #[command(flatten)]
-    reach: Reach,
     /// Who the policy and the trail see acting [default: agent]
     #[arg(long, value_name = "NAME")]
     principal: Option<String>,
@@ -41,49 +37,57 @@ pub(super) struct Setup {
     /// Withhold an answer whose claims the tools' results do not support
     #[arg(long)]
     grounding: bool,
-    /// Where the servers run.
     #[arg(skip)]
-    directory: PathBuf,
+    has_servers: bool,
 }
 
-impl Stored for Setup {
+impl Stored for Conduct {
     const FORMAT: u32 = 1;
 }
 
 impl Setup {
-    /// The same setup, good from any directory.
-    pub(super) fn anchored(mut self) -> Result<Self> {
-        self.directory = env::current_dir()?;
-        self.policy = self.policy.map(absolute).transpose().about("--policy")?;
-        if let Some((provider, script)) =
-            self.model.as_ref().and_then(|model| model.split_once(':'))
-            && provider.trim().eq_ignore_ascii_case("mock")
-        {
-            self.model =
-                Some(format!("mock:{}", absolute(script.trim()).about("--model")?.display()));
-        }
-        Ok(self)
+    /// The setup of a run that starts here.
+    pub(super) fn starting(mut self) -> Result<Self> {
+        self.conduct.has_servers = self.launch.has_servers();
+        Ok(Self { launch: self.launch.anchored()?, ..self })
     }
 
-    /// Fills in what was not given. A URL, a variable or a header is never carried over to a model
-    /// or a server that it was not meant for.
-    pub(super) fn or(mut self, saved: Self) -> Self {
-        if self.model.is_none() || self.model == saved.model {
-            (self.model, self.base_url) = (saved.model, self.base_url.or(saved.base_url));
+    pub(super) async fn keep(&self, state: &State, run: &RunId) -> Result<()> {
+        let write = self.conduct.put(key(run), None)?;
+        state.store().commit(vec![write], Durability::Written).await?;
+        if let Err(failure) = self.launch.keep(key(run)).await {
+            note(format!("To resume, give --model, --policy and --mcp again: {failure}"));
         }
-        let or = |given: Vec<String>, saved| if given.is_empty() { saved } else { given };
-        if self.mcp.is_empty() || self.mcp == saved.mcp {
-            (self.mcp, self.directory) = (saved.mcp, saved.directory);
-            self.reach.env = or(self.reach.env, saved.reach.env);
-            self.reach.header = or(self.reach.header, saved.reach.header);
-        }
-        self.tool = or(self.tool, saved.tool);
-        self.reach.timeout = self.reach.timeout.or(saved.reach.timeout);
-        self.policy = self.policy.or(saved.policy);
-        self.principal = self.principal.or(saved.principal);
-        self.reflexion |= saved.reflexion;
-        self.grounding |= saved.grounding;
-        self
+        Ok(())
+    }
+
+    /// Fills in what was not given, as it was when the run began.
+    pub(super) async fn resuming(self, state: &State, run: &RunId) -> Result<Self> {
+        let unknown = || Failure::input(format!("`tulip run` began no run {run} in this state"));
+        let saved = state.store().load::<Conduct>(&key(run)).await?.ok_or_else(unknown)?.value;
+        let Self { launch, conduct: given } = self;
+        let launch = match (launch.anchored()?, Launch::kept(&key(run)).await?) {
+            (given, Some(kept)) => given.or(kept),
+            (given, None) if given.is_whole(saved.has_servers) => given,
+            _ => {
+                let needed = if saved.has_servers {
+                    "--model, --policy and --mcp"
+                } else {
+                    "--model and --policy"
+                };
+                return Err(Failure::input(format!(
+                    "{run} was begun by another user or on another machine, so give its {needed}"
+                )));
+            }
+        };
+        let conduct = Conduct {
+            tool: if given.tool.is_empty() { saved.tool } else { given.tool },
+            principal: given.principal.or(saved.principal),
+            reflexion: given.reflexion || saved.reflexion,
+            grounding: given.grounding || saved.grounding,
+            ..saved
+        };
+        Ok(Self { launch, conduct })
     }
 
     /// Each server is added to `clients` as it starts, for the caller to close whatever happens.
@@ -93,46 +97,29 @@ impl Setup {
         system: Option<&str>,
         clients: &mut Vec<McpClient>,
     ) -> Result<(Agent, Gate)> {
-        let (Some(model), Some(policy)) = (&self.model, &self.policy) else {
-            return Err(Failure::input("give --model and --policy"));
-        };
-        let gate = state.gate(ControlPolicy::load(policy)?);
-        let model = match &self.base_url {
-            Some(url) => tulip::models::model_at(model, url)?,
-            None => tulip::model(model)?,
-        };
-        let mut tools = Vec::new();
-        for words in self.servers()? {
-            let client = self.reach.connect(&words, &self.directory).await?;
-            clients.push(client.clone());
-            tools.extend(client.tools().await?);
-        }
+        let (gate, model) = (state.gate(self.launch.policy()?), self.launch.model()?);
+        let mut tools = self.launch.tools(clients).await?;
         upstream::check(gate.policy(), &tools)?;
+        let Conduct { tool: wanted, principal, reflexion, grounding, .. } = &self.conduct;
         let names = Vec::from_iter(tools.iter().map(|tool| tool.spec().name.as_str()));
-        if let Some(missing) = self.tool.iter().find(|name| !names.contains(&name.as_str())) {
+        if let Some(missing) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
             let names = names.join(", ");
             return Err(Failure::input(format!(
                 "--tool: no server has `{missing}`; there are: {names}"
             )));
         }
-        tools.retain(|tool| self.tool.is_empty() || self.tool.contains(&tool.spec().name));
+        tools.retain(|tool| wanted.is_empty() || wanted.contains(&tool.spec().name));
 
         let agent = Agent::builder(model)
-            .name(self.principal.as_deref().unwrap_or("agent"))
+            .name(principal.as_deref().unwrap_or("agent"))
             .tools(tools.into_iter().map(|tool| gate_tool(tool, &gate)))
-            .reflexion(self.reflexion)
-            .grounding(self.grounding)
+            .reflexion(*reflexion)
+            .grounding(*grounding)
             .store(state.store());
         Ok((system.into_iter().fold(agent, AgentBuilder::system_prompt).build()?, gate))
     }
+}
 
-    fn servers(&self) -> Result<Vec<Vec<String>>> {
-        let split = self.mcp.iter().map(|command| shell_words::split(command).about("--mcp"));
-        let servers = split.collect::<Result<Vec<_>>>()?;
-        let urls = servers.iter().filter_map(|words| upstream::url(words)).count();
-        if !self.reach.header.is_empty() && urls != 1 {
-            return Err(Failure::input("--header needs exactly one --mcp that is a URL"));
-        }
-        Ok(servers)
-    }
+fn key(run: &RunId) -> String {
+    format!("command-run/{run}")
 }

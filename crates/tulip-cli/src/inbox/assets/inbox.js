@@ -10,6 +10,9 @@ const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
 let isLeaving = false;
 
+// For sign-in.js.
+localStorage.setItem("root", document.querySelector("header.top").dataset.root);
+
 function load(url) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();

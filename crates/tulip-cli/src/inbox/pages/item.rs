@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::extract::{Path, RawQuery, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use tulip::admission::{Doubt, Hold, HoldStatus, Resolution};
 
@@ -20,6 +19,11 @@ pub(super) struct Draft {
     /// The arguments of an edit, or the reason for a rejection.
     #[serde(default)]
     text: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Named {
+    id: String,
 }
 
 #[derive(Template)]
@@ -54,7 +58,7 @@ impl HoldPage {
     }
 
     fn arguments_to_edit(&self) -> String {
-        self.typed("edit").unwrap_or_else(|| format!("{:#}", self.hold.action.args.as_value()))
+        self.typed("edit").unwrap_or_else(|| text::indented(self.hold.action.args.as_value()))
     }
 }
 
@@ -76,7 +80,7 @@ struct Resolved {
 pub(super) async fn hold(
     State(inbox): State<Shared>,
     visitor: Visitor,
-    Path(id): Path<String>,
+    Path(Named { id }): Path<Named>,
     query: RawQuery,
 ) -> Reply {
     show_hold(&inbox, &visitor, &id, is_update(query), None, Draft::default()).await
@@ -84,17 +88,18 @@ pub(super) async fn hold(
 
 pub(super) async fn decide(
     State(inbox): State<Shared>,
-    Path(id): Path<String>,
+    Path(Named { id }): Path<Named>,
     Posted(visitor, draft): Posted<Draft>,
 ) -> Reply {
     let choice = match draft.choice.as_str() {
         "approve" => Ok(Choice::Approve),
         "edit" => typed::object(&draft.text).map(Choice::Edit),
         "reject" => typed::reason(&draft.text).map(Choice::Reject),
-        _ => Err(Problem::invalid("a hold can be approved, edited or rejected")),
+        "revoke" => typed::reason(&draft.text).map(Choice::Revoke),
+        _ => Err(Problem::invalid("a hold can be approved, edited, rejected or revoked")),
     };
     match async { inbox.decide(&visitor.person, &id, choice?).await }.await {
-        Ok(hold) => Ok(Redirect::to(&format!("/holds/{}", hold.id)).into_response()),
+        Ok(hold) => Ok(visitor.go_to(&format!("/holds/{}", hold.id))),
         Err(refusal) => show_hold(&inbox, &visitor, &id, false, Some(refusal), draft).await,
     }
 }
@@ -102,18 +107,18 @@ pub(super) async fn decide(
 /// Goes to the hold that waits after this one, or to the list if there is none.
 pub(super) async fn next_hold(
     State(inbox): State<Shared>,
-    _: Visitor,
-    Path(id): Path<String>,
+    visitor: Visitor,
+    Path(Named { id }): Path<Named>,
 ) -> Reply {
     let (hold, lists) = (inbox.hold(&id).await?, inbox.queue.lists().await?);
     let next = lists.holds.iter().find(|next| next.place() > hold.place());
-    Ok(Redirect::to(&next.map_or("/".into(), |it| format!("/holds/{}", it.id))).into_response())
+    Ok(visitor.go_to(&next.map_or("/".into(), |it| format!("/holds/{}", it.id))))
 }
 
 pub(super) async fn doubt(
     State(inbox): State<Shared>,
     visitor: Visitor,
-    Path(id): Path<String>,
+    Path(Named { id }): Path<Named>,
     query: RawQuery,
 ) -> Reply {
     show_doubt(&inbox, &visitor, &id, is_update(query), None).await
@@ -121,7 +126,7 @@ pub(super) async fn doubt(
 
 pub(super) async fn resolve(
     State(inbox): State<Shared>,
-    Path(id): Path<String>,
+    Path(Named { id }): Path<Named>,
     Posted(visitor, draft): Posted<Draft>,
 ) -> Reply {
     let truth = match draft.choice.as_str() {
@@ -130,7 +135,7 @@ pub(super) async fn resolve(
         _ => Err(Problem::invalid("say whether the call took effect")),
     };
     match async { inbox.resolve(&visitor.person, &id, truth?).await }.await {
-        Ok(()) => Ok(Redirect::to("/doubts/resolved").into_response()),
+        Ok(()) => Ok(visitor.go_to("/doubts/resolved")),
         Err(refusal) => show_doubt(&inbox, &visitor, &id, false, Some(refusal)).await,
     }
 }

@@ -1,8 +1,7 @@
 //! The three tabs: holds, doubts and activity.
 
 use askama::Template;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use tulip::admission::{Doubt, Hold};
 
@@ -10,12 +9,9 @@ use super::session::Visitor;
 use super::{Frame, Reply, page, text};
 use crate::inbox::Shared;
 use crate::inbox::activity::Known;
-use crate::inbox::problem::Problem;
-use crate::inbox::queue::{Item, Page, Selection};
+use crate::inbox::queue::{Item, Page, Selected, Selection};
 
 const PAGE: usize = 50;
-
-type Selected = Result<Query<Selection>, QueryRejection>;
 
 #[derive(Template)]
 #[template(path = "holds.html")]
@@ -41,13 +37,13 @@ struct Recent {
 }
 
 pub(super) async fn holds(State(inbox): State<Shared>, who: Visitor, selected: Selected) -> Reply {
-    let (selection, lists) = (selection(selected)?, inbox.queue.lists().await?);
+    let (selection, lists) = (Selection::read(selected)?, inbox.queue.lists().await?);
     let (frame, q) = (Frame::new(&inbox, &who, &lists, "/"), &selection.q);
     page(StatusCode::OK, &Holds { frame, q, page: selection.page(&lists.holds, PAGE)? })
 }
 
 pub(super) async fn doubts(State(inbox): State<Shared>, who: Visitor, selected: Selected) -> Reply {
-    let (selection, lists) = (selection(selected)?, inbox.queue.lists().await?);
+    let (selection, lists) = (Selection::read(selected)?, inbox.queue.lists().await?);
     let (frame, q) = (Frame::new(&inbox, &who, &lists, "/doubts"), &selection.q);
     page(StatusCode::OK, &Doubts { frame, q, page: selection.page(&lists.doubts, PAGE)? })
 }
@@ -55,8 +51,4 @@ pub(super) async fn doubts(State(inbox): State<Shared>, who: Visitor, selected: 
 pub(super) async fn activity(State(inbox): State<Shared>, who: Visitor) -> Reply {
     let frame = Frame::new(&inbox, &who, &*inbox.queue.lists().await?, "/activity");
     page(StatusCode::OK, &Recent { frame, known: inbox.activity.known() })
-}
-
-fn selection(selected: Selected) -> Result<Selection, Problem> {
-    selected.map(|query| query.0).map_err(|error| Problem::invalid(error.body_text()))
 }

@@ -19,9 +19,10 @@ use super::{Inbox, Shared};
 
 type Reply = Result<Response, Failed>;
 
+/// A visitor's pages are under their session's [root](Visitor::root). Without it they are the links
+/// that anyone can be sent, and lead to signing in.
 pub(super) fn routes() -> Router<Shared> {
-    let sign_in = post(session::sign_in).get(Redirect::to("/"));
-    Router::new()
+    let pages = Router::new()
         .route("/", get(list::holds))
         .route("/doubts", get(list::doubts))
         .route("/activity", get(list::activity))
@@ -29,8 +30,11 @@ pub(super) fn routes() -> Router<Shared> {
         .route("/holds/{id}/next", get(item::next_hold))
         .route("/doubts/resolved", get(item::resolved))
         .route("/doubts/{id}", get(item::doubt).post(item::resolve))
+        .route("/sign-out", post(session::sign_out).get(Redirect::to("/")));
+    let sign_in = post(session::sign_in).get(Redirect::to("/"));
+    (pages.clone().nest("/s/{root}/", pages))
         .route("/sign-in", sign_in.layer(DefaultBodyLimit::max(16 << 10)))
-        .route("/sign-out", post(session::sign_out).get(Redirect::to("/")))
+        .route("/sign-in.js", asset("text/javascript", include_str!("../assets/sign-in.js")))
         .route("/inbox.css", asset("text/css", include_str!("../assets/inbox.css")))
         .route("/inbox.js", asset("text/javascript", include_str!("../assets/inbox.js")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg")))
@@ -45,6 +49,7 @@ fn asset(kind: &str, text: &'static str) -> MethodRouter<Shared> {
 struct Frame {
     name: String,
     csrf: String,
+    root: String,
     /// The path of the current tab.
     tab: &'static str,
     holds: usize,
@@ -57,6 +62,7 @@ impl Frame {
         Self {
             name: visitor.person.name.clone(),
             csrf: visitor.csrf(),
+            root: visitor.root(),
             tab,
             holds: lists.holds.len(),
             doubts: lists.doubts.len(),

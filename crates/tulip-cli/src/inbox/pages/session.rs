@@ -1,11 +1,13 @@
 //! Signing in and out, and the proof that a form came from one of the inbox's own pages.
 
+use std::time::Duration;
+
 use askama::Template;
 use axum::Form;
 use axum::extract::rejection::FormRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request, State};
 use axum::http::request::Parts;
-use axum::http::{Method, StatusCode, header};
+use axum::http::{HeaderName, Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +18,8 @@ use crate::inbox::Shared;
 use crate::inbox::access::{Person, SESSION_LIFETIME};
 use crate::inbox::problem::Problem;
 use crate::inbox::site::Site;
+
+const COOKIE: &str = "tulip-session";
 
 /// Someone with a live session. Anyone else is given the sign-in page, and nothing more.
 pub(super) struct Visitor {
@@ -28,17 +32,25 @@ impl Visitor {
     pub(super) fn csrf(&self) -> String {
         Digest::builder("tulip.csrf").text(&self.session).finish().to_string()
     }
+
+    /// What the paths of this session's pages start with.
+    pub(super) fn root(&self) -> String {
+        root(&self.session)
+    }
+
+    pub(super) fn go_to(&self, page: &str) -> Response {
+        Redirect::to(&(self.root() + page)).into_response()
+    }
 }
 
 impl FromRequestParts<Shared> for Visitor {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, inbox: &Shared) -> Result<Self, Response> {
-        let name = cookie_name(&inbox.site);
         let lines = parts.headers.get_all(header::COOKIE).iter();
         let cookies = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let mut cookies = cookies.filter_map(|it| str::from_utf8(it).ok()?.trim().split_once('='));
-        let session = cookies.find(|(found, _)| *found == name).unwrap_or_default().1.to_owned();
+        let session = cookies.find(|(found, _)| *found == COOKIE).unwrap_or_default().1.to_owned();
 
         match inbox.access.visitor(&session).await {
             Ok(Some(person)) => Ok(Self { person, session }),
@@ -107,7 +119,10 @@ pub(super) async fn sign_in(
             && next.bytes().all(|byte| byte.is_ascii_graphic());
     let next = if is_own_page { &next } else { "/" };
     match inbox.access.sign_in(&token).await.map_err(Problem::unidentified)? {
-        Some(session) => Ok(with_cookie(&inbox.site, &session, SESSION_LIFETIME.as_secs(), next)),
+        Some(session) => {
+            let cookie = cookie(&inbox.site, &session, SESSION_LIFETIME);
+            Ok((cookie, Redirect::to(&(root(&session) + next))).into_response())
+        }
         None => {
             let notice = Some("That token is unknown, or has been revoked.");
             page(StatusCode::UNAUTHORIZED, &SignIn { next, notice })
@@ -120,21 +135,22 @@ pub(super) struct Nothing {}
 
 pub(super) async fn sign_out(State(inbox): State<Shared>, posted: Posted<Nothing>) -> Reply {
     inbox.access.sign_out(&posted.0.session).await?;
-    Ok(with_cookie(&inbox.site, "", 0, "/"))
+    let cookie = cookie(&inbox.site, &posted.0.session, Duration::ZERO);
+    Ok((cookie, posted.0.go_to("/")).into_response())
 }
 
-/// `Lax`, so that a link from a chat message opens signed in. No `GET` changes anything.
-fn with_cookie(site: &Site, value: &str, seconds: u64, next: &str) -> Response {
-    let (name, secure) = (cookie_name(site), if site.is_https() { "; Secure" } else { "" });
-    let cookie =
-        format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
-    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+/// A browser gives a host's cookies to all its ports, so any other server on this machine would get
+/// the session. It is therefore confined to a path that only the inbox's own pages know.
+fn root(session: &str) -> String {
+    format!("/s/{:.24}", &*Digest::builder("tulip.root").text(session).finish().hex())
 }
 
-/// The ports of a host share their cookies, so each inbox names its own.
-fn cookie_name(site: &Site) -> String {
-    let prefix = if site.is_https() { "__Host-" } else { "" };
-    format!("{prefix}tulip-{:.8}", &*Digest::of(site.origin().as_bytes()).hex())
+/// `Lax`, so that a link from elsewhere opens signed in. No `GET` changes anything.
+fn cookie(site: &Site, session: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
+    let (path, seconds) = (root(session), lifetime.as_secs());
+    let secure = if site.is_https() { "; Secure" } else { "" };
+    let terms = format!("Path={path}/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+    [(header::SET_COOKIE, format!("{COOKIE}={session}; {terms}"))]
 }
 
 fn unreadable(error: &FormRejection) -> Failed {

@@ -52,7 +52,7 @@ impl Shown {
         match value.as_str() {
             Some(REDACTED) => Self { kind: "secret", text: REDACTED.into() },
             Some(text) => Self { kind: "string", text: text.into() },
-            None => Self { kind: "json", text: format!("{value:#}") },
+            None => Self { kind: "json", text: indented(value) },
         }
     }
 
@@ -63,6 +63,12 @@ impl Shown {
         (lines > 16 || bytes > 1000)
             .then(|| format!("{} line{plural}, {} bytes", count(lines), count(bytes)))
     }
+}
+
+/// JSON over several lines, unless it is large: indenting can make it a hundred times larger.
+pub(super) fn indented(value: &Value) -> String {
+    let compact = value.to_string();
+    if compact.len() > 64 << 10 { compact } else { format!("{value:#}") }
 }
 
 /// The members of `now`, set against those that were there before any edit.

@@ -12,7 +12,7 @@ fn a_token_is_stored_hashed_and_its_issue_and_revocation_are_on_the_trail() {
     let world = World::new();
     let (token, _other, _kept) = (world.token(" Alice "), world.token("alice"), world.token("bob"));
     let server = world.serve();
-    let cookie = server.sign_in(&format!(" {token}\r\n")).cookie;
+    let cookie = server.sign_in(&format!("\u{feff} {token}\r\n")).cookie;
     for file in std::fs::read_dir(world.dir.path()).unwrap() {
         let bytes = std::fs::read(file.unwrap().path()).unwrap();
         let text = String::from_utf8_lossy(&bytes);
@@ -31,7 +31,9 @@ fn a_token_is_stored_hashed_and_its_issue_and_revocation_are_on_the_trail() {
     let revoked = &world.recorded("token.revoked")[0];
     assert_eq!([&revoked["id"], &revoked["approver"]], [&first, &json!("alice")]);
 
-    for bad in [["revoke", "alice"], ["add", " "], ["add", "al\u{202e}ice"]] {
+    for bad in
+        [["revoke", "alice"], ["add", " "], ["add", "al\u{202e}ice"], ["add", &"a".repeat(257)]]
+    {
         let output = world.tulip(&["token"]).args(bad).output().unwrap();
         assert_eq!(output.status.code(), Some(2), "{bad:?}");
     }
@@ -149,11 +151,10 @@ fn only_loopback_names_and_the_given_url_are_answered_and_always_under_a_strict_
     for (next, taken) in [("/holds/h-1", "/holds/h-1"), ("//example.com", "/"), ("/?\r\na: b", "/")]
     {
         let reply = server.form("/sign-in", &proxied, &[("token", &token), ("next", next)]);
-        assert_eq!(reply.header("location"), taken);
-        let cookie = reply.header("set-cookie");
-        assert!(
-            cookie.starts_with("__Host-") && cookie.ends_with("HttpOnly; SameSite=Lax; Secure")
-        );
+        let (root, terms) =
+            reply.header("set-cookie").split_once("Path=").unwrap().1.split_once("/; ").unwrap();
+        assert_eq!(reply.header("location"), format!("{root}{taken}"));
+        assert_eq!(terms, "Max-Age=43200; HttpOnly; SameSite=Lax; Secure");
     }
 }
 
@@ -167,10 +168,38 @@ fn an_unsafe_or_mistyped_setting_stops_it_from_starting() {
         (["--listen", &server.address], "cannot listen"),
         (["--url", "inbox.example.com"], "https://"),
         (["--url", "https://example.com/inbox"], "no path"),
+        (["--url", "http://inbox.example.com"], "unencrypted"),
         (["--webhook", &format!("http://{}", server.address)], "TULIP_WEBHOOK_SECRET"),
     ] {
         let output = world.tulip(&["serve"]).args(args).output().unwrap();
         assert_eq!(output.status.code(), Some(2));
         assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
     }
+}
+
+#[test]
+fn each_cookie_is_confined_to_a_path_that_only_its_own_session_is_told() {
+    let world = World::new();
+    let hold = format!("/holds/{}", world.waiting("issue_refund", &refund(500)));
+    let doubt = format!("/doubts/{}", world.waiting("send_mail", &json!({})));
+    let (token, server) = (world.token("alice"), world.serve());
+    let (session, other) = (server.sign_in(&token), server.sign_in(&token));
+    assert!(session.root.len() > 24 && session.root != other.root);
+
+    for path in ["/", "/doubts", "/doubts/resolved", "/activity", &hold, &doubt] {
+        assert!(!server.send(&format!("GET {path}"), &[], "").body.contains("/s/"));
+        let page = session.get(path).body;
+        let body = page.split_once("<body>").unwrap().1.replace("/icon.svg", "");
+        assert_eq!(body.matches("=\"/").count(), body.matches(&session.root).count(), "{path}");
+    }
+}
+
+#[test]
+fn a_tokens_33rd_session_ends_its_first() {
+    let world = World::new();
+    let (alice, bob, server) = (world.token("alice"), world.token("bob"), world.serve());
+    let bob = server.sign_in(&bob);
+    let alice = Vec::from_iter((0..33).map(|_| server.sign_in(&alice)));
+    let statuses = [&bob, &alice[0], &alice[1]].map(|session| session.get("/").status());
+    assert_eq!(statuses, [200, 401, 200]);
 }

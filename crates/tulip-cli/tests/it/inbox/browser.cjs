@@ -2,6 +2,8 @@
 
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
+const { once } = require("node:events");
+const { createServer } = require("node:http");
 const { createInterface } = require("node:readline");
 const { chromium } = require("playwright-core");
 
@@ -141,6 +143,27 @@ const scenes = {
 
     const { status, approvals } = tulip("approvals", "show", id);
     assert.deepEqual({ status, approvals }, { status: "pending", approvals: [] });
+  },
+
+  async neighbour(browser) {
+    const id = await hold("issue_refund", '{"amount":500}');
+    const page = await visitAs(browser, "alice", "/");
+
+    const cookies = [];
+    const server = createServer((request, response) => {
+      cookies.push(request.headers.cookie);
+      response.writeHead(200, { "content-type": "text/html" }).end(`<a href="${baseURL}/holds/${id}">A hold</a>`);
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    server.unref();
+    for (const path of ["/", "/s/", `/holds/${id}`]) await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
+    assert.deepEqual(new Set(cookies), new Set([undefined]));
+
+    await page.getByRole("link", { name: "A hold" }).click();
+    await sees(page, "h1", "issue_refund");
+    await button(page, "Sign out").click();
+    await page.getByLabel("Your token").waitFor();
+    assert.deepEqual(await page.context().cookies(), []);
   },
 
   async update(browser) {

@@ -44,3 +44,9 @@ fn with_no_token_a_revoked_one_or_the_wrong_name_nothing_is_decided() {
 fn on_a_phone_updates_keep_what_is_typed_the_focus_and_every_button_in_place() {
     play("update");
 }
+
+#[test]
+#[ignore = "needs Chromium and Playwright: run .ci/browser"]
+fn another_port_is_sent_no_cookie_and_yet_a_plain_link_opens_signed_in() {
+    play("neighbour");
+}

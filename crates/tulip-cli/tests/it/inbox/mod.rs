@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod browser;
+mod limits;
 mod pages;
 mod webhook;
 
@@ -195,7 +196,8 @@ impl Server {
     fn sign_in(&self, token: &str) -> Session<'_> {
         let reply = self.form("/sign-in", &[], &[("token", token)]);
         let cookie = reply.header("set-cookie").split(';').next().unwrap().into();
-        let mut session = Session { server: self, cookie, csrf: String::new() };
+        let root = reply.header("location").trim_end_matches('/').into();
+        let mut session = Session { server: self, cookie, root, csrf: String::new() };
         session.csrf = session.get("/").between(r#"name="csrf" value=""#, "\"").into();
         session
     }
@@ -211,22 +213,23 @@ impl Drop for Server {
 struct Session<'a> {
     server: &'a Server,
     cookie: String,
+    root: String,
     csrf: String,
 }
 
 impl Session<'_> {
     fn get(&self, path: &str) -> Message {
-        self.server.send(&format!("GET {path}"), &[("Cookie", &self.cookie)], "")
+        self.server.send(&format!("GET {}{path}", self.root), &[("Cookie", &self.cookie)], "")
     }
 
     fn post(&self, path: &str, choice: &str, text: &str) -> Message {
         let fields = [("csrf", &*self.csrf), ("choice", choice), ("text", text)];
-        self.server.form(path, &[("Cookie", &self.cookie)], &fields)
+        self.server.form(&format!("{}{path}", self.root), &[("Cookie", &self.cookie)], &fields)
     }
 }
 
 impl Message {
-    fn read(stream: &TcpStream) -> Self {
+    fn read(stream: impl Read) -> Self {
         let mut reader = BufReader::new(stream);
         let mut message = Self { head: String::new(), body: String::new() };
         while reader.read_line(&mut message.head).unwrap() > 2 {}

@@ -75,6 +75,26 @@ fn a_long_list_is_paged_both_ways_and_a_long_value_is_never_cut_short() {
     assert!(session.get(&format!("/holds/{first}?update")).body.len() < 10_000);
     assert_eq!(
         session.get(&format!("/holds/{first}/next")).header("location"),
-        format!("/holds/{}", ids[0])
+        format!("{}/holds/{}", session.root, ids[0])
     );
+}
+
+#[test]
+fn an_approval_is_revoked_from_its_page_the_api_or_the_command_and_its_call_never_runs() {
+    let world = World::new();
+    let (token, server) = (world.token("alice"), world.serve());
+    let session = server.sign_in(&token);
+    let [page, api, command] = [1, 2, 3].map(|n| world.waiting("issue_refund", &refund(n)));
+    for id in [&page, &api, &command] {
+        world.run(&["approvals", "approve", id, "--as", "bob"]);
+    }
+
+    let page = format!("/holds/{page}");
+    assert!(session.get(&page).body.contains(r#"name="choice" value="revoke""#));
+    session.post(&page, "revoke", "A slip.");
+    server.api(&token, &format!("POST /api/holds/{api}/revoke"), r#"{"reason": "A slip."}"#);
+    world.run(&["approvals", "revoke", &command, "--as", "bob", "--reason", "A slip."]);
+    for outcome in [1, 2, 3].map(|n| json!(world.call("issue_refund", &refund(n)))) {
+        assert!(outcome["refused"]["reason"].as_str().unwrap().contains("A slip."), "{outcome}");
+    }
 }

@@ -1,7 +1,8 @@
 //! The webhook, sent to a receiver of the test's own.
 
-use std::io::Write;
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -22,30 +23,43 @@ impl Receiver {
         Self(listener)
     }
 
+    fn serving(&self, world: &World, scheme: &str) -> Command {
+        let url = format!("{scheme}://{}/hook", self.0.local_addr().unwrap());
+        let mut command = world.serving(&["--webhook", &url]);
+        command.env("TULIP_WEBHOOK_SECRET", format!("whsec_{}\n", BASE64_STANDARD.encode(KEY)));
+        command
+    }
+
     fn serve(&self, world: &World) -> Server {
-        let url = format!("http://{}/hook", self.0.local_addr().unwrap());
-        let secret = format!("whsec_{}\n", BASE64_STANDARD.encode(KEY));
-        Server::start(world.serving(&["--webhook", &url]).env("TULIP_WEBHOOK_SECRET", secret))
+        Server::start(&mut self.serving(world, "http"))
     }
 
-    /// Answers the next delivery with this status, having checked its signature.
-    fn take(&self, status: u16) -> (String, Value) {
-        let (mut stream, _) = eventually(|| self.0.accept().ok());
+    fn accept(&self) -> TcpStream {
+        let (stream, _) = eventually(|| self.0.accept().ok());
         stream.set_nonblocking(false).unwrap();
-        let request = Message::read(&stream);
-        let rest = "location: /elsewhere\r\nconnection: close\r\ncontent-length: 0";
-        write!(stream, "HTTP/1.1 {status} Any\r\n{rest}\r\n\r\n").unwrap();
-
-        assert!(request.head.starts_with("POST /hook "), "{request:?}");
-        let (id, time) = (request.header("webhook-id"), request.header("webhook-timestamp"));
-        let signed = format!("{id}.{time}.{}", request.body);
-        let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, KEY), signed.as_bytes());
-        assert_eq!(
-            request.header("webhook-signature"),
-            format!("v1,{}", BASE64_STANDARD.encode(signature))
-        );
-        (id.into(), request.body.parse().unwrap())
+        stream
     }
+
+    fn take(&self, status: u16) -> (String, Value) {
+        answer(self.accept(), status)
+    }
+}
+
+/// Answers a delivery with this status, having checked its signature.
+fn answer(mut stream: impl Read + Write, status: u16) -> (String, Value) {
+    let request = Message::read(&mut stream);
+    let rest = "location: /elsewhere\r\nconnection: close\r\ncontent-length: 0";
+    write!(stream, "HTTP/1.1 {status} Any\r\n{rest}\r\n\r\n").unwrap();
+
+    assert!(request.head.starts_with("POST /hook "), "{request:?}");
+    let (id, time) = (request.header("webhook-id"), request.header("webhook-timestamp"));
+    let signed = format!("{id}.{time}.{}", request.body);
+    let signature = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, KEY), signed.as_bytes());
+    assert_eq!(
+        request.header("webhook-signature"),
+        format!("v1,{}", BASE64_STANDARD.encode(signature))
+    );
+    (id.into(), request.body.parse().unwrap())
 }
 
 #[test]
@@ -91,4 +105,32 @@ fn a_restart_repeats_nothing_and_sends_what_it_missed() {
         world.run(&["approvals", "approve", &id, "--as", "bob"]);
     }
     eventually(|| (marks() == 0).then_some(()));
+}
+
+/// Only on Linux can a variable add to the system's certificates.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_https_receiver_is_sent_nothing_unless_its_certificate_is_trusted() {
+    use rustls::{ServerConfig, ServerConnection, StreamOwned};
+
+    let (world, receiver) = (World::new(), Receiver::new());
+    let id = world.waiting("issue_refund", &refund(1));
+    let [trusted, stranger] =
+        [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
+    let roots = world.dir.path().join("roots.pem");
+    std::fs::write(&roots, trusted.cert.pem()).unwrap();
+    let mut serving = receiver.serving(&world, "https");
+    let _server = Server::start(serving.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR"));
+
+    let accept = |identity: rcgen::CertifiedKey<rcgen::KeyPair>| {
+        #[allow(deprecated, reason = "it is the provider that the command is built with")]
+        let config =
+            ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config =
+            config.with_single_cert(vec![identity.cert.into()], identity.signing_key.into());
+        StreamOwned::new(ServerConnection::new(config.unwrap().into()).unwrap(), receiver.accept())
+    };
+    assert!(accept(stranger).read(&mut [0]).is_err());
+    assert_eq!(answer(accept(trusted), 200).0, id);
 }

@@ -98,6 +98,7 @@ fn what_keeps_a_gateway_from_starting_is_named() {
         (ALLOW.into(), "--env UNSET -- sh", "--env: UNSET"),
         (ALLOW.into(), "--env KEY=s3cret -- sh", "not a value"),
         (ALLOW.into(), "--wait soon -- sh", "such as 30s"),
+        (ALLOW.into(), "--timeout 1e19 -- sh", "at most 720h"),
     ] {
         let said =
             complaint(&mut Site::new(&policy).tulip(&format!("mcp --policy policy.toml {rest}")));

@@ -37,7 +37,7 @@ impl Site {
         let mut command = Command::new(program);
         command.args(words.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("TULIP_STATE", self.path("state"));
+        command.env("TULIP_STATE", self.path("state")).env("XDG_STATE_HOME", self.path("own"));
         command
     }
 

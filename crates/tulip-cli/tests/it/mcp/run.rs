@@ -78,3 +78,45 @@ fn an_unknown_run_or_tool_is_named() {
     assert!(said.contains("no server has `pai`"), "{said}");
     assert!(complaint(&mut site.tulip("resume run-7")).contains("no run run-7"));
 }
+
+#[test]
+fn a_state_neither_holds_nor_chooses_what_another_user_resumes_with() {
+    let (site, mut bank) = (Site::new(""), Bank::open());
+    bank.url += "?key=s3cret";
+    let held = report(site.run(&bank, json!({"bill": 1}), "Paid.").args(["--principal", "clerk"]));
+    for file in fs::read_dir(site.path("state")).unwrap() {
+        let text = String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned();
+        assert!(!text.contains("s3cret") && !text.contains("policy.toml"));
+    }
+    site.approve();
+
+    let as_another = |options: &str| {
+        let mut resume = site.resume(&held);
+        resume.env("XDG_STATE_HOME", site.path("another")).args(options.split_whitespace());
+        resume
+    };
+    let some = "--model mock:script --policy policy.toml";
+    for options in ["", some] {
+        assert!(complaint(&mut as_another(options)).contains("--model, --policy and --mcp"));
+    }
+    assert!(bank.payments().is_empty());
+    // The approval is the clerk's, so the principal came from the state.
+    assert_eq!(succeeds(&mut as_another(&format!("{some} --mcp {}", bank.url))), "Paid.\n");
+    assert_eq!(bank.payments(), [1]);
+}
+
+#[test]
+fn a_secret_goes_to_one_server_and_no_other() {
+    let (site, bank) = (Site::new(ALLOW), Bank::open());
+    let run = |options: &str| {
+        let mut run = site.run(&bank, json!({}), "");
+        run.args(["--mcp", "sh -c 'env > seen'", "--mcp", "sh"]).args(options.split_whitespace());
+        complaint(run.env("SECOND", "s3cond").env("THIRD", "th1rd"))
+    };
+    assert!(run("--env SECOND").contains("--env: more than one --mcp is a command"));
+    assert!(run("--env 1:SECOND").contains("--env: it is for no --mcp that is a command"));
+    assert!(run("--header 2:a=SECOND").contains("--header: it is for no --mcp that is a URL"));
+    assert!(run("--env 2:SECOND --env 3:THIRD").contains("without answering"));
+    let seen = fs::read_to_string(site.path("seen")).unwrap();
+    assert!(seen.contains("SECOND=s3cond") && !seen.contains("th1rd"), "{seen}");
+}
