@@ -24,10 +24,10 @@ pub(crate) const STARTED: &str = "trail.started";
 pub(crate) const SIGNED: &str = "trail.signed";
 pub(crate) const REPAIRED: &str = "trail.repaired";
 
+const MICROSECONDS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
+
 /// Appends a record to `out`, and moves `end` past it.
 pub(crate) fn write(out: &mut Vec<u8>, end: &mut Anchor, time: Timestamp, event: &str, data: &str) {
-    const MICROSECONDS: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
-
     let start = out.len();
     out.reserve(event.len() + data.len() + 256);
     end.length += 1;
@@ -59,6 +59,7 @@ pub(crate) fn content(line: &[u8], is_first: bool) -> Option<&[u8]> {
 pub(crate) struct Line<'a> {
     pub(crate) seq: u64,
     pub(crate) hash: Digest,
+    time: &'a [u8],
     prev: &'a [u8; 64],
     /// From the first letter of the event's name to the end of the data.
     event_and_data: &'a [u8],
@@ -76,11 +77,11 @@ impl<'a> Line<'a> {
         let (rest, prev) = hashed.strip_suffix(b"\"")?.split_last_chunk()?;
         let rest = rest.strip_suffix(br#","prev":""#)?.strip_prefix(OPENING)?;
         let (seq, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
-        let seq = str::from_utf8(seq).ok()?.parse().ok()?;
+        let seq = str::from_utf8(seq).ok().filter(|it| !it.starts_with('0'))?.parse().ok()?;
         let rest = rest.strip_prefix(br#","time":""#)?;
-        let rest = rest.get(memchr::memchr(b'"', rest)?..)?;
+        let (time, rest) = rest.split_at(memchr::memchr(b'"', rest)?);
         let event_and_data = rest.strip_prefix(br#"","event":""#)?;
-        Some((Self { seq, hash: Digest::of(hashed), prev, event_and_data }, stated))
+        Some((Self { seq, hash: Digest::of(hashed), time, prev, event_and_data }, stated))
     }
 
     /// Checks that this is the record after the one that `end` describes.
@@ -161,12 +162,20 @@ pub(crate) struct Seal {
 }
 
 impl Seal {
-    pub(crate) fn new(key: &SigningKey, end: &Anchor, next: Option<PublicKey>) -> Self {
-        Self { key: key.public(), next, signature: key.sign(&message(end, next)) }
+    pub(crate) fn new(
+        key: &SigningKey,
+        end: &Anchor,
+        time: Timestamp,
+        next: Option<PublicKey>,
+    ) -> Self {
+        let message = message(end, &MICROSECONDS.timestamp_to_string(&time), next);
+        Self { key: key.public(), next, signature: key.sign(&message) }
     }
 
+    /// Nothing signs a trail's last seal, so it is taken only as [`new`](Self::new) would write it.
     pub(crate) fn parse(line: &Line<'_>) -> Option<Self> {
-        decode(line.data_of(SIGNED))
+        let data = line.data_of(SIGNED);
+        decode(data).filter(|seal: &Self| serde_json::to_vec(seal).ok().as_deref() == data)
     }
 
     /// Whether a seal's data may name a new key, without parsing it: only `next` holds an `x`.
@@ -176,12 +185,15 @@ impl Seal {
 
     /// Whether this, the seal in `line`, truly signs `trail` up to there.
     pub(crate) fn is_valid(&self, line: &Line<'_>, trail: Digest) -> bool {
-        line.before(trail)
-            .is_some_and(|end| self.key.signed(&message(&end, self.next), &self.signature))
+        let time = str::from_utf8(line.time).ok().filter(|time| !time.contains(' '));
+        let signed = line.before(trail).zip(time);
+        signed.is_some_and(|(end, time)| {
+            self.key.signed(&message(&end, time, self.next), &self.signature)
+        })
     }
 }
 
-fn message(Anchor { trail, length, head }: &Anchor, next: Option<PublicKey>) -> String {
+fn message(Anchor { trail, length, head }: &Anchor, time: &str, next: Option<PublicKey>) -> String {
     let next = next.map(|key| format!(" {key}")).unwrap_or_default();
-    format!("tulip-trail-1 {trail} {length} {head}{next}")
+    format!("tulip-trail-1 {trail} {length} {head} {time}{next}")
 }

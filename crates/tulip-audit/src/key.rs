@@ -97,12 +97,13 @@ impl SigningKey {
 
 impl PublicKey {
     pub(crate) fn signed(&self, message: &str, signature: &str) -> bool {
-        let (Ok(key), Ok(signature)) =
+        let (Ok(key), Ok(bytes)) =
             (VerifyingKey::from_bytes(&self.0), const_hex::decode_to_array(signature))
         else {
             return false;
         };
-        key.verify_strict(message.as_bytes(), &Signature::from_bytes(&signature)).is_ok()
+        const_hex::encode(bytes) == signature
+            && key.verify_strict(message.as_bytes(), &Signature::from_bytes(&bytes)).is_ok()
     }
 }
 

@@ -85,7 +85,7 @@ impl Scribe {
                     format::write(out, end, time, event.name(), event.data());
                 }
                 (Entry::Rotate(next), Some(key)) => {
-                    let seal = Seal::new(key, end, Some(next.public()));
+                    let seal = Seal::new(key, end, time, Some(next.public()));
                     own(out, end, SIGNED, json(&seal));
                     *key = Arc::new((**next).clone());
                 }
@@ -94,7 +94,7 @@ impl Scribe {
             placed(*end);
         }
         if let Some(key) = self.key.as_ref().filter(|_| out.len() > start) {
-            let seal = Seal::new(key, end, None);
+            let seal = Seal::new(key, end, time, None);
             own(out, end, SIGNED, json(&seal));
         }
     }

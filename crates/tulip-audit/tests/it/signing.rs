@@ -158,3 +158,19 @@ fn a_store_makes_one_key_for_a_new_trail_and_none_for_a_trail_that_has_begun() {
 fn a_key_file_with_no_end_is_refused() {
     assert!(matches!(SigningKey::load("/dev/zero"), Err(tulip_audit::KeyError::NotSecret)));
 }
+
+#[test]
+fn the_last_signature_record_cannot_be_edited_without_the_key() {
+    let key = SigningKey::generate();
+    let text = text(&signed(&key));
+    let (before, last) = text.trim_end().rsplit_once('\n').unwrap();
+    for (old, new) in [
+        (r#""time":"2"#, r#""time":"1"#),
+        (r#""data":{"#, r#""data":{"note":1,"#),
+        (r#""signature":""#, r#""signature":"0x"#),
+    ] {
+        let forged = rebuild(before.lines().chain([&*last.replace(old, new)]));
+        let verified = Verifier::new().key(key.public()).verify(forged.as_bytes());
+        assert_eq!(fault(verified), Some((8, Fault::BadSignature)), "{new}");
+    }
+}
