@@ -150,6 +150,8 @@ fn every_way_of_multiplying_two_large_arguments_is_cut_short() {
         "args.all.map(it, args.text).join('') != ''",
         "args.all.join(args.text) != ''",
         "args.text.replace('a', args.text) != ''",
+        "args.text.indexOf(args.text + 'b') > 0",
+        "size(args.text.split('')) > 0",
         "from_user(args.all.map(it, args.text))",
     ] {
         let reason = check(when, args.clone()).unwrap_err();
@@ -163,4 +165,28 @@ fn a_policy_or_a_condition_past_its_size_is_refused_by_name() {
     let large = "#".repeat((16 << 20) + 1).parse::<ControlPolicy>().unwrap_err().to_string();
     let long = allowing(&format!("'{}' == ''", "x".repeat(64 << 10))).unwrap_err().to_string();
     assert!(large.contains("16 MiB") && long.contains("64 KiB"), "{large} {long:.200}");
+    let bracketed = |depth| allowing(&format!("{}true{}", "(".repeat(depth), ")".repeat(depth)));
+    assert_eq!([32, 33].map(|depth| bracketed(depth).is_ok()), [true, false]);
+}
+
+#[test]
+fn classes_in_a_pattern_are_ascii_as_cel_says() {
+    for (pattern, yes, no) in [
+        (r"^\d+$", "42", "٣"),
+        (r"^[\w.-]{1,500}$", "a_b.c", "аdmin"),
+        (r"^[^\s]\S\D\W$", "\u{a0}é٣é", " é٣é"),
+        (r"\brm\b", "érm", "farm"),
+        (r"^\\d$", r"\d", r"\1"),
+    ] {
+        let matches =
+            |text| check(&format!("args.text.matches(r'{pattern}')"), json!({"text": text}));
+        assert_eq!([matches(yes), matches(no)], [Ok(true), Ok(false)], "{pattern}");
+    }
+}
+
+#[test]
+fn a_name_too_long_to_have_been_typed_is_not_compared_with_others() {
+    let name = "a".repeat(30_000);
+    let error = allowing(&format!("[1].all({name}, {name}b)")).unwrap_err();
+    assert_eq!(error.problems[0].suggestion, Some(format!("args.{name}b")));
 }

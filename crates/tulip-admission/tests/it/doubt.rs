@@ -172,3 +172,11 @@ fn a_model_is_told_that_nothing_happened_only_when_that_is_known() {
     }
     assert_eq!(told(&Gate::new(gate.policy().clone()), refund(3).once(3)), None);
 }
+
+#[test]
+fn a_result_too_large_to_store_is_not_replayed_and_its_effect_is_not_repeated() {
+    let (_, gate) = allowing();
+    let export = || gate.admit_sync(Action::new("export").once(1), |_| Ok("x".repeat(16 << 20)));
+    assert_eq!(export().unwrap().value.len(), 16 << 20);
+    assert!(matches!(export(), Err(AdmissionError::AlreadyDone)));
+}

@@ -143,7 +143,7 @@ impl Node {
                 for value in &values {
                     scope.spend(16).and_then(|()| scope.read(value))?;
                 }
-                scope.spend(library::growth(call, &values) / 16)?;
+                scope.spend(library::extra_steps(call, &values))?;
                 library::evaluate(call, &values)
             }
             Self::Not(_)

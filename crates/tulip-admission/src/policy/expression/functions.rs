@@ -196,7 +196,8 @@ impl Compiler {
     fn matches(&mut self, text: &IdedExpr, pattern: &IdedExpr) -> Result<Node, Flaw> {
         let (text, pattern) = (self.expecting(text, TEXT)?, self.expression(pattern)?);
         let pattern = pattern.as_constant().and_then(Value::as_str);
-        let pattern = Regex::new(pattern.ok_or("`matches` needs a fixed pattern, in quotes")?);
+        let pattern = pattern.ok_or("`matches` needs a fixed pattern, in quotes")?;
+        let pattern = Regex::new(&with_ascii_classes(pattern));
         let pattern = pattern.map_err(|error| {
             let error = error.to_string();
             let cause = error.rsplit("error: ").next().unwrap_or_default();
@@ -256,6 +257,26 @@ impl Compiler {
         let call = library::call(name, is_method, all.len());
         Ok(Typed::new(Node::Library(call, values.into_iter().map(|it| it.node).collect()), None))
     }
+}
+
+/// In CEL `\d`, `\w`, `\s` and `\b` are ASCII. The regex crate's would let `٣` pass for a digit, and
+/// take megabytes when repeated.
+fn with_ascii_classes(pattern: &str) -> String {
+    let (mut out, mut characters) = (String::new(), pattern.chars());
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()).flatten() {
+            Some('d') => out.push_str("[0-9]"),
+            Some('D') => out.push_str("[^0-9]"),
+            Some('w') => out.push_str("[0-9A-Za-z_]"),
+            Some('W') => out.push_str("[^0-9A-Za-z_]"),
+            Some('s') => out.push_str(r"[\t\n\f\r\x20]"),
+            Some('S') => out.push_str(r"[^\t\n\f\r\x20]"),
+            Some('b') => out.push_str(r"(?-u:\b)"),
+            Some('B') => out.push_str(r"(?-u:\B)"),
+            escaped => out.extend([character].into_iter().chain(escaped)),
+        }
+    }
+    out
 }
 
 fn loop_named(name: &str) -> Option<Loop> {

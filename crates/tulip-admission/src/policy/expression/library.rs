@@ -66,18 +66,21 @@ pub(super) fn evaluate<'a>(call: &IdedExpr, values: &[Val<'_>]) -> Result<Val<'a
     take(&context.resolve(call)?)
 }
 
-/// The most bytes that a call can add to those that it is given.
-pub(super) fn growth(call: &IdedExpr, values: &[Val<'_>]) -> usize {
+/// The steps that a call can take beyond reading what it is given, at 16 bytes a step.
+pub(super) fn extra_steps(call: &IdedExpr, values: &[Val<'_>]) -> usize {
     let Expr::Call(CallExpr { func_name, .. }) = &call.expr else { return 0 };
     let size = |value: &Val<'_>| value.text().map(str::len).or(value.size()).unwrap_or(0);
-    match (func_name.as_str(), values) {
-        ("join", [items, separator]) => size(items).saturating_mul(size(separator)),
-        ("replace", [text, old, new, ..]) => {
-            let places = text.text().zip(old.text()).map(|(text, old)| text.matches(old).count());
-            places.unwrap_or(0).saturating_mul(size(new))
-        }
-        _ => 0,
-    }
+    let places = |text: &Val<'_>, part: &Val<'_>| {
+        text.text().zip(part.text()).map_or(0, |(text, part)| text.matches(part).count())
+    };
+    let (count, bytes) = match (func_name.as_str(), values) {
+        ("join" | "indexOf" | "lastIndexOf", [all, part, ..]) => (size(all), size(part)),
+        ("replace", [text, old, new, ..]) => (places(text, old), size(new)),
+        // About what the library allocates for each piece.
+        ("split", [text, separator, ..]) => (places(text, separator), 256),
+        _ => return 0,
+    };
+    count.saturating_mul(bytes) / 16
 }
 
 fn variable(place: usize) -> String {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use toml::Spanned;
 
 use super::document::{ActionEntry, Document, Entry, Names, Word};
+use super::problem::distance;
 use super::{LoadError, Origin, Part, Problem, Source};
 use crate::action::fold;
 use crate::policy::expression::{Expression, Kind};
@@ -185,8 +186,7 @@ impl<'a> Loader<'a> {
         for name in
             folded.iter().filter(|it| !self.groups.contains(*it) && !self.members.contains(*it))
         {
-            let is_near =
-                |group: &&String| group.len() > 4 && strsim::osa_distance(name, group) == 1;
+            let is_near = |group: &&String| group.len() > 4 && distance(name, group) == Some(1);
             if let Some(group) = self.groups.iter().find(is_near) {
                 let message = format!("the approver `{name}` is not a group, nor in one");
                 let problem = self.source.problem(Some(names.span().start), message);

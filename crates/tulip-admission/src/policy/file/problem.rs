@@ -101,11 +101,17 @@ pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     let word = plain(word);
     let near = known.into_iter().filter_map(|known| {
         let other = plain(known);
-        let distance = strsim::osa_distance(&word, &other);
+        let distance = distance(&word, &other)?;
         let is_part = word.len().min(other.len()) >= 3
             && (word.starts_with(&other) || other.starts_with(&word));
         let length = word.chars().count().max(other.chars().count());
         (distance <= length / 3 || is_part).then_some((distance, known))
     });
     near.min().map(|(_, known)| known.into())
+}
+
+/// How many slips of typing lie between two names. `None` if one is too long to have been typed,
+/// since the cost is the product of their lengths.
+pub(super) fn distance(a: &str, b: &str) -> Option<usize> {
+    (a.len().max(b.len()) <= 128).then(|| strsim::osa_distance(a, b))
 }
