@@ -1,4 +1,4 @@
-//! Durable back ends for Tulip's [`Store`](tulip_core::Store): `SqliteStore` for one machine
+//! Durable back ends for Tulip's [`Store`]: `SqliteStore` for one machine
 //! (feature `sqlite`, the default) and `PostgresStore` for many (feature `postgres`).
 //!
 //! A store holds approvals, claims on effects and run journals. Those include whole arguments and

@@ -1,6 +1,7 @@
 //! What a run has seen, and where each piece came from.
 
 mod index;
+mod leaves;
 mod tokens;
 
 use std::fmt;

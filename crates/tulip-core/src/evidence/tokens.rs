@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use memchr::memmem::Finder;
-use serde_json::Value;
+
+use super::leaves::leaves;
 
 /// A text as values are looked for in it.
 pub(super) struct Haystack {
@@ -22,9 +23,7 @@ pub(super) struct Needle<'a> {
 
 impl Haystack {
     pub(super) fn new(content: &Arc<str>) -> Self {
-        let mut leaves = String::new();
-        let text =
-            if flatten(content, MAX_LAYERS, &mut leaves) { leaves.into() } else { content.clone() };
+        let text = leaves(content).map_or_else(|| content.clone(), Into::into);
         let numbers = Vec::from_iter(tokens(&text).filter_map(plain_number)).join(" ");
         Self { text, numbers }
     }
@@ -139,29 +138,4 @@ fn plain_number(token: &str) -> Option<String> {
         let plain = format!("{}.{}", whole.replace(',', ""), fraction.trim_end_matches('0'));
         plain.trim_end_matches('.').into()
     })
-}
-
-/// How often JSON inside a JSON string is unwrapped. Each layer can nest 128 deep on the stack.
-const MAX_LAYERS: usize = 4;
-
-/// Adds the keys and values of `text` to `leaves`, if it is JSON.
-fn flatten(text: &str, layers: usize, leaves: &mut String) -> bool {
-    fn add(value: &Value, layers: usize, leaves: &mut String) {
-        match value {
-            Value::Object(members) => {
-                for (key, value) in members {
-                    leaves.extend([key, "\0"]);
-                    add(value, layers, leaves);
-                }
-            }
-            Value::Array(items) => items.iter().for_each(|item| add(item, layers, leaves)),
-            Value::String(text) if flatten(text, layers, leaves) => {}
-            Value::String(text) => leaves.extend([text, "\0"]),
-            other => leaves.extend([&other.to_string(), "\0"]),
-        }
-    }
-
-    layers > 0
-        && text.trim_start().starts_with(['{', '[', '"'])
-        && serde_json::from_str(text).map(|value| add(&value, layers - 1, leaves)).is_ok()
 }

@@ -64,6 +64,12 @@ fn arguments_past_their_limits_are_refused() {
         Arguments::from_parsed(large),
     ];
     assert!(ways.into_iter().all(|way| way.unwrap_err().cause().contains("8 MiB")));
+    for (count, fits) in [(Arguments::MAX_VALUES - 2, true), (Arguments::MAX_VALUES - 1, false)] {
+        let many = json!({"a": vec![0; count]});
+        for way in [Arguments::parse(&many.to_string()), Arguments::from_parsed(many)] {
+            assert_eq!(way.err().map(|it| it.cause().contains("250,000")), (!fits).then_some(true));
+        }
+    }
     assert!(
         Arguments::parse(r#"{"a": [{"b": 1, "b": 1}]}"#).unwrap_err().cause().contains("repeated")
     );

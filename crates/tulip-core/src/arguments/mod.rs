@@ -1,12 +1,14 @@
 //! The one value that is judged, shown, hashed and executed.
 
-use std::borrow::Cow;
+mod survey;
+
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use survey::Survey;
 
 use crate::redact::Secrets;
 
@@ -38,6 +40,8 @@ impl InvalidArguments {
 impl Arguments {
     /// The most text that arguments may hold: 8 MiB.
     pub const MAX_BYTES: usize = 8 << 20;
+    /// The most values, at any depth. A small one can take ninety times its text in memory.
+    pub const MAX_VALUES: usize = 250_000;
     /// The deepest nesting of objects and arrays that is accepted.
     pub const MAX_DEPTH: usize = 64;
 
@@ -47,10 +51,11 @@ impl Arguments {
         if text.len() > Self::MAX_BYTES {
             return Err(InvalidArguments::new(TOO_LARGE));
         }
-        let value: Value = serde_json::from_str(text)
-            .map_err(|error| InvalidArguments(format!("not a whole JSON object ({error})")))?;
-        // serde_json keeps the last of two equal keys, where another reader may keep the first.
-        serde_json::from_str::<UniqueKeys>(text).map_err(InvalidArguments::new)?;
+        let read = serde_json::from_str::<Survey>(text).and_then(|_| serde_json::from_str(text));
+        let value: Value = read.map_err(|error| match error.is_data() {
+            true => InvalidArguments::new(error),
+            false => InvalidArguments(format!("not a whole JSON object ({error})")),
+        })?;
         // An exponent shows that its writer meant a float, and not a long id or an exact amount.
         let is_rounded = |number: &str| {
             !number.contains(['e', 'E']) && number.parse().is_ok_and(|it| may_be_rounded(&it))
@@ -99,17 +104,18 @@ impl Arguments {
 
     fn bounded(value: Value) -> Result<Self, InvalidArguments> {
         match Self::measured(value)? {
-            (_, bytes) if bytes > Self::MAX_BYTES => Err(InvalidArguments::new(TOO_LARGE)),
+            (_, size) if size.bytes > Self::MAX_BYTES => Err(InvalidArguments::new(TOO_LARGE)),
+            (_, size) if size.values > Self::MAX_VALUES => Err(InvalidArguments::new(TOO_MANY)),
             (arguments, _) => Ok(arguments),
         }
     }
 
-    /// The arguments, and the least that they take up as JSON.
-    fn measured(mut value: Value) -> Result<(Self, usize), InvalidArguments> {
+    fn measured(mut value: Value) -> Result<(Self, Size), InvalidArguments> {
         let found = match value {
             Value::Object(_) => {
-                let bytes = normalise(&mut value, 0)?;
-                return Ok((Self(Arc::new(value)), bytes));
+                let mut size = Size::default();
+                normalise(&mut value, 0, &mut size)?;
+                return Ok((Self(Arc::new(value)), size));
             }
             Value::Null => "null",
             Value::Bool(_) => "a boolean",
@@ -147,6 +153,7 @@ impl fmt::Debug for Arguments {
 /// From here up a float may be a rounded integer, and must not pass for an exact one.
 const EXACT: f64 = (1_u64 << 53) as f64;
 const TOO_LARGE: &str = "they are larger than 8 MiB";
+const TOO_MANY: &str = "they hold more than 250,000 values";
 const ROUNDED: &str =
     "a number is too large to be kept exactly; write an integer that fits in 64 bits, or a string";
 
@@ -169,83 +176,36 @@ fn outside_strings(json: &str) -> impl Iterator<Item = &str> {
     json.split(is_apart).filter(|word| !word.is_empty())
 }
 
-/// Makes whole numbers integers, and gives the least that the value takes up as JSON.
-fn normalise(value: &mut Value, depth: usize) -> Result<usize, InvalidArguments> {
-    let member = |key: usize, value| normalise(value, depth + 1).map(|bytes| key + bytes + 1);
+#[derive(Default)]
+struct Size {
+    /// Of keys and strings.
+    bytes: usize,
+    values: usize,
+}
+
+/// Makes whole numbers integers, and adds the value to `size`.
+fn normalise(value: &mut Value, depth: usize, size: &mut Size) -> Result<(), InvalidArguments> {
+    size.values += 1;
     match value {
         Value::Array(_) | Value::Object(_) if depth == Arguments::MAX_DEPTH => {
-            Err(InvalidArguments::new("they are nested more than 64 deep"))
+            return Err(InvalidArguments::new("they are nested more than 64 deep"));
         }
-        Value::Array(items) => items.iter_mut().map(|item| member(0, item)).sum(),
-        Value::Object(map) => map.iter_mut().map(|(key, value)| member(key.len(), value)).sum(),
-        Value::String(text) => Ok(text.len()),
+        Value::Array(items) => {
+            items.iter_mut().try_for_each(|it| normalise(it, depth + 1, size))?
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                size.bytes += key.len();
+                normalise(member, depth + 1, size)?;
+            }
+        }
+        Value::String(text) => size.bytes += text.len(),
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number.as_f64().filter(|f| f.fract() == 0.0 && f.abs() < EXACT) {
                 *number = (whole as i64).into();
             }
-            Ok(1)
         }
-        _ => Ok(1),
+        _ => {}
     }
-}
-
-/// Deserialises from any JSON in which no object repeats a key.
-struct UniqueKeys;
-
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-impl<'de> Deserialize<'de> for UniqueKeys {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self)
-    }
-}
-
-impl<'de> Visitor<'de> for UniqueKeys {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut keys = Vec::new();
-        while let Some((key, Self)) = map.next_entry::<Key<'de>, _>()? {
-            keys.push(key);
-        }
-        keys.sort_unstable();
-        match keys.array_windows().find(|[a, b]| a == b) {
-            Some([Key(key), _]) => Err(de::Error::custom(format!("the key {key:?} is repeated"))),
-            None => Ok(self),
-        }
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<Self>()?.is_some() {}
-        Ok(self)
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
-        Ok(self)
-    }
+    Ok(())
 }
