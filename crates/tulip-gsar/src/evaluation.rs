@@ -59,6 +59,12 @@ impl Evaluation {
         self.report.as_deref()
     }
 
+    /// Whether the draft may ship as it is. A draft can also proceed with claims cut from it, so
+    /// ask this, and not for the decision, if it is the draft itself that you will publish.
+    pub fn ships_whole(&self) -> bool {
+        self.report.is_some() && self.claims.iter().all(|claim| claim.verdict.is_supported())
+    }
+
     /// The score. `None` if the draft makes no claims, or the judge abstained.
     pub fn score(&self) -> Option<Score> {
         self.score

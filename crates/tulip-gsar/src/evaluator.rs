@@ -97,6 +97,12 @@ impl GsarEvaluator {
         self.evaluate(Answer::split(draft), evidence).await
     }
 
+    /// Like [`check`](Self::check), and blocks this thread. A judge that calls a model over HTTP
+    /// needs a Tokio runtime, so use `check` with that.
+    pub fn check_sync(&self, draft: &str, evidence: &Evidence) -> Evaluation {
+        pollster::block_on(self.check(draft, evidence))
+    }
+
     pub(crate) async fn evaluate(
         &self,
         answer: Result<Answer<'_>, AnswerTooLarge>,

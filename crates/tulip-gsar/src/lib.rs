@@ -11,8 +11,7 @@
 //! | Measure a judge on labelled claims | [`GsarEvaluator::measure`], [`EmbeddedJudge::calibrate`] |
 //!
 //! ```
-//! use tulip_core::{Evidence, Source};
-//! use tulip_gsar::{Bucket, ExactJudge, GsarEvaluator};
+//! use tulip_gsar::{Bucket, Evidence, ExactJudge, GsarEvaluator, Source};
 //!
 //! let mut evidence = Evidence::new();
 //! evidence.push(
@@ -22,7 +21,7 @@
 //!
 //! let evaluator = GsarEvaluator::new(ExactJudge);
 //! let draft = "The CPU of web-01 is 97%. The CPU of web-02 is 97%.";
-//! let evaluation = pollster::block_on(evaluator.check(draft, &evidence));
+//! let evaluation = evaluator.check_sync(draft, &evidence);
 //!
 //! let verdicts: Vec<_> = evaluation.claims().iter().map(|claim| claim.verdict).collect();
 //! assert_eq!(verdicts, [Bucket::Grounded, Bucket::Ungrounded]);
@@ -62,3 +61,5 @@ pub use judge::{Case, ExactJudge, Judge, JudgeOutput, ModelJudge, Verdict};
 pub use measure::{Confusion, LabelledClaim, Measurement, Unjudged};
 pub use reviewer::Grounding;
 pub use score::{Decision, GsarThresholds, InvalidSetting, Score, Weights, decide, gsar_score};
+#[doc(no_inline)]
+pub use tulip_core::{BoxFuture, Evidence, EvidenceItem, Source};

@@ -114,7 +114,7 @@ fn another_judge_can_be_named_and_a_cascade_spares_it() {
         .write("busy.md", "web-01 looks busy.");
     let ground = |words: &str| run(&shell, &format!("ground {words} --evidence hosts.json"));
     ground("busy.md --judge mock:script").fails(1, "the evidence does not support it");
-    ground("busy.md --judge exact").fails(1, "no one record holds");
+    ground("busy.md --judge exact").fails(1, "not a plain reading");
     ground("good.md --judge cascade:mock:script").fine();
 
     ground("good.md --judge nli").fails(2, "is not a judge");

@@ -24,6 +24,17 @@ fn add(
     depth: usize,
 ) {
     let line_start = pieces.len();
+    // A long key is a claim of its own, and is not repeated before each value.
+    if text::clip(key) != key {
+        pieces.push(Piece {
+            text: key.into(),
+            is_claim: true,
+            parent,
+            line_start,
+            ..Piece::default()
+        });
+        return add(pieces, "", json, Some(line_start), None, depth + 1);
+    }
     // Keys come from the schema, so they are read as words, unless they are data.
     let is_data = key.contains(|c: char| c.is_numeric() || ".@/".contains(c));
     let label = if is_data { key.to_owned() } else { text::words::of_key(key).join(" ") };

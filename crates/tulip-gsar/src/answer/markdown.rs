@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::{Piece, courtesy};
+use crate::text::words::VOCABULARY;
 use crate::text::{self, Token};
 
 pub(super) fn pieces(text: &str) -> Vec<Piece> {
     let mut splitter = Splitter { text, ..Splitter::default() };
-    let mut lines = text.split_inclusive('\n').peekable();
+    let mut lines = text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' }).peekable();
     let mut fence: Option<&str> = None;
     while let Some(line) = lines.next() {
         let mut span = text::span(text, line);
@@ -122,7 +123,9 @@ impl<'a> Splitter<'a> {
             let tokens = text::tokens(&plain);
             let ordinal = self.ordinal(&plain, &tokens);
             // A number word alone, as in "Which of the two?", does not make a claim.
-            let is_value = |t: &&Token| !t.is_word() && !t.number().is_some_and(|n| n.spelt);
+            let is_value = |t: &&Token| {
+                !t.is_word() && !t.number().is_some_and(|n| n.spelt) && !VOCABULARY.has(&t.text)
+            };
             let has_value = tokens.iter().filter(is_value).any(|t| Some(t.span.start) != ordinal);
             let is_title = matches!(kind, Kind::Heading(_)) || is_bold || plain.ends_with(':');
             let is_claim = match kind {

@@ -120,11 +120,9 @@ pub(super) fn records(index: &EvidenceIndex, query: &Query, whole: &Query) -> Ve
         let is_rival = |other: &Chosen| {
             other.is_singled_out && index.node(other.node).parent == index.node(node).parent
         };
-        if !adds
-            && !is_singled_out
-            && index.key(node).is_empty()
-            && field::is_structured(index, node)
-            && chosen.iter().any(is_rival)
+        let is_row = index.key(node).is_empty() && field::is_structured(index, node);
+        let is_line = index.node(node).parent.is_some_and(|log| field::lists_lines(index, log));
+        if !adds && (if is_row { !is_singled_out } else { is_line }) && chosen.iter().any(is_rival)
         {
             continue;
         }

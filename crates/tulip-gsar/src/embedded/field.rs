@@ -2,8 +2,9 @@
 
 use super::query::Query;
 use crate::EvidenceIndex;
-use crate::index::NodeId;
+use crate::index::{Layout, NodeId};
 use crate::text::words::{self, IDENTITY, WordSet};
+use crate::text::{self, Value};
 
 /// Words of a key that say nothing about what is under it.
 static HOLLOW: WordSet =
@@ -33,6 +34,11 @@ impl Field<'_> {
             || self.figure.is_some_and(|figure| figure > 1e9)
     }
 
+    pub(super) fn is_identifier(&self) -> bool {
+        self.value.len() <= 64
+            && matches!(&*text::tokens(self.value), [only] if only.value == Value::Name)
+    }
+
     pub(super) fn is_named_by(&self, query: &Query) -> bool {
         self.label.iter().any(|word| query.has_word(word))
     }
@@ -43,6 +49,12 @@ pub(super) fn is_structured(index: &EvidenceIndex, node: NodeId) -> bool {
     let text = index.text(node);
     let first_key = index.children(node).next().map(|first| index.key(first));
     first_key.is_some_and(|key| text.starts_with(['{', '[']) || !text.contains(key))
+}
+
+/// Whether a node is lines that each stand alone, as those of a log or a table do.
+pub(super) fn lists_lines(index: &EvidenceIndex, node: NodeId) -> bool {
+    index.node(node).layout == Layout::List
+        && index.text(node).bytes().take(4096).any(|byte| byte == b'\n')
 }
 
 /// The fields under a node, whose labels start with the node's own key.

@@ -25,8 +25,6 @@ pub(super) struct Premise {
     pub records: Vec<NodeId>,
     /// The ids of the items that it rests on, best first.
     pub refs: Vec<String>,
-    /// Whether it sums up a list.
-    pub is_summary: bool,
     /// What a list shows that does not fit the hypothesis.
     pub misfit: Option<String>,
 }
@@ -102,7 +100,6 @@ impl<'i> Reader<'i> {
         if facts.is_empty() {
             return facts;
         }
-        premise.is_summary = true;
         let is_row = |record: &Chosen| index.node(record.node).parent == Some(list);
         let is_particular = chosen.iter().any(|record| is_row(record) && record.is_singled_out);
         let mut rows = 0;
@@ -111,7 +108,11 @@ impl<'i> Reader<'i> {
             !is_row(record) || record.is_singled_out || (!is_particular && rows <= 2)
         });
         let is_general = query.count().is_some() || query.is_sweeping();
-        if is_particular && !is_general && table.measures(query).is_empty() {
+        if is_particular
+            && !is_general
+            && !summary::ranks(query)
+            && table.measures(query).is_empty()
+        {
             Vec::new()
         } else {
             facts
@@ -157,6 +158,8 @@ fn introduce(index: &EvidenceIndex, content: NodeId, query: &Query) -> Vec<Strin
         false => (index.text(content).split_once('\n'))
             .map(|(title, _)| title.trim().trim_start_matches(['#', ' ']))
             .filter(|title| title.len() <= HEADING && !title.starts_with(['{', '[']))
+            // The first line of a log or a table is not its title.
+            .filter(|_| !index.subtree(content).take(3).any(|node| field::lists_lines(index, node)))
             .map(render::sentence),
     };
     source.into_iter().chain(title).collect()

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::EvidenceIndex;
 use crate::index::{Entry, Term};
 use crate::text::words::{self, STOP, WordSet, akin, stem};
 use crate::text::{self, Date, Number, Token, Value};
+use crate::{EvidenceIndex, exact};
+
+static ORDINAL: WordSet = WordSet::new("st nd rd th");
 
 /// The words and values of a claim, or of part of one.
 pub(super) struct Query {
@@ -20,7 +22,10 @@ impl Query {
         let text = text::plain(text).into_owned();
         let tokens = text::tokens(&text);
         let mut seen = HashSet::new();
-        let words = tokens.iter().flat_map(Token::words);
+        // The "th" of "7th" is no word.
+        let is_ending =
+            |t: &Token| ORDINAL.has(&t.text) && text[..t.span.start].ends_with(char::is_numeric);
+        let words = tokens.iter().filter(|token| !is_ending(token)).flat_map(Token::words);
         let words =
             words.filter(|word| word.len() > 1 && !STOP.has(word) && seen.insert(stem(word)));
         let words = words.map(str::to_owned).collect();
@@ -81,6 +86,24 @@ impl Query {
         &self.text[start..token.span.end + usize::from(after.starts_with('%'))]
     }
 
+    /// The ending and the unit after a figure: the "th minute" of "7th minute".
+    pub(super) fn unit(&self, figure: &Token) -> &str {
+        let first = self.tokens.partition_point(|token| token.span.start < figure.span.end);
+        let (mut after, mut end) = (self.tokens.iter().skip(first).peekable(), figure.span.end);
+        if let Some(ending) = after.next_if(|t| t.span.start == end && ORDINAL.has(&t.text)) {
+            end = ending.span.end;
+        }
+        let is_unit = |t: &&Token| {
+            exact::is_unit(&t.text) && ["", " ", "°"].contains(&&self.text[end..t.span.start])
+        };
+        &self.text[figure.span.end..after.next_if(is_unit).map_or(end, |unit| unit.span.end)]
+    }
+
+    /// Whether any of its words is in the set.
+    pub(super) fn says(&self, words: &WordSet) -> bool {
+        self.tokens.iter().any(|token| words.has(&token.text))
+    }
+
     /// Whether it writes the last of these words with a capital, as it would a name.
     pub(super) fn is_proper(&self, words: &[String]) -> bool {
         let is_name = |(at, token): (usize, &Token)| {
@@ -132,13 +155,13 @@ impl Query {
     }
 
     pub(super) fn denies(&self) -> bool {
-        self.tokens.iter().any(|token| words::NEGATION.has(&token.text))
+        self.says(&words::NEGATION)
     }
 
     /// Whether it speaks of everything, whatever else it names.
     pub(super) fn is_sweeping(&self) -> bool {
         static SWEEPING: WordSet = WordSet::new("overall throughout total all both over across");
-        self.tokens.iter().any(|token| SWEEPING.has(&token.text))
+        self.says(&SWEEPING)
     }
 
     /// Whether one of these words is among the `reach` tokens before one.

@@ -10,6 +10,10 @@ use crate::text::words::{self, WordSet};
 static FROM: WordSet = WordSet::new("origin source src sender");
 static TO: WordSet = WordSet::new("destination dest dst recipient");
 
+/// Fields that say what sort of thing a row is, and that name it without saying so.
+static KIND: WordSet = WordSet::new("type kind event");
+static HOLLOW: WordSet = WordSet::new("name id");
+
 /// One record in words, with only the fields that could bear on the query.
 pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: &Query) -> String {
     let is_line = index.node(node).parent.is_none_or(|parent| !field::is_structured(index, parent));
@@ -25,8 +29,17 @@ pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: 
     let figures = fields.iter().filter(|f| f.figure.is_some() && !f.is_opaque()).count();
     let mut stated: Vec<(&Field<'_>, Vec<String>)> = Vec::new();
     for field in &fields {
-        let (mut value, is_shared) = query.respell(field.value);
+        let (mut value, mut is_shared) = query.respell(field.value);
+        if let Some(converted) = query.converted(field).filter(|_| !is_shared) {
+            (value, is_shared) = (converted.to_owned(), true);
+        }
         let is_named = field.is_named_by(query);
+        // A figure that the claim gives for another field keeps its own spelling here.
+        let is_anothers =
+            |other: &Field<'_>| other.figure == field.figure && other.is_named_by(query);
+        if !is_named && field.figure.is_some() && fields.iter().any(is_anothers) {
+            value = field.value.to_owned();
+        }
         if is_named {
             value.push_str(&query.bound(field.value));
         }
@@ -45,6 +58,7 @@ pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: 
         }
     }
     let is_element = index.key(node).is_empty() && stated.len() > 2;
+    let lead = if is_element { lead(index, node, &mut stated) } else { String::new() };
 
     let clauses = stated.iter().map(|(field, values)| {
         let (label, value) = (query.reword(&field.label), listing(values).replace('\n', ", "));
@@ -66,12 +80,32 @@ pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: 
         .replace(", from ", " from ");
     match heading(index, node) {
         _ if clauses.is_empty() => clauses,
+        _ if !lead.is_empty() => sentence(&format!("{lead} {clauses}")),
         heading
             if heading.is_empty() || is_element || heading == index.key(node).to_lowercase() =>
         {
             sentence(&clauses)
         }
         heading => sentence(&format!("{heading}: {clauses}")),
+    }
+}
+
+/// Takes from the fields of a row the one that says what it is, to start a sentence with.
+fn lead(index: &EvidenceIndex, row: NodeId, stated: &mut Vec<(&Field<'_>, Vec<String>)>) -> String {
+    let list = index.node(row).parent.map(|list| words::of_key(index.key(list)).join(" "));
+    let noun = list.as_deref().and_then(|list| list.strip_suffix('s')).unwrap_or("record");
+    let is_word = |field: &Field<'_>, set: &WordSet| matches!(&*field.label, [key] if set.has(key));
+    let is_name = stated.first().is_some_and(|(field, _)| {
+        field.node == row + 1 && (is_word(field, &NAMING) || field.is_identifier())
+    });
+    if is_name {
+        let (field, value) = stated.remove(0);
+        let noun = if is_word(field, &HOLLOW) { noun.to_owned() } else { field.label.join(" ") };
+        return format!("the {noun} {} has", listing(&value));
+    }
+    match stated.iter().position(|(field, _)| is_word(field, &KIND) && field.figure.is_none()) {
+        Some(at) => format!("There is a {} with", listing(&stated.remove(at).1)),
+        None => String::new(),
     }
 }
 

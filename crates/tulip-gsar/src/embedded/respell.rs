@@ -3,7 +3,9 @@
 
 use std::cmp::Ordering;
 
+use super::field::Field;
 use super::query::Query;
+use crate::exact;
 use crate::text::words::{WordSet, stem};
 use crate::text::{self, Date, Token, Value};
 
@@ -54,7 +56,7 @@ impl Query {
         (respelt, is_shared)
     }
 
-    /// How it writes a figure, if it does, to the digits that it shows.
+    /// How it writes a figure, if it does, to the digits that it shows and with its unit.
     pub(super) fn figure(&self, figure: f64) -> Option<&str> {
         let fits = |token: &&Token| {
             token.number().is_some_and(|n| {
@@ -62,7 +64,29 @@ impl Query {
                     || (!n.money && !n.spelt && (n.value - figure).abs() <= n.step / 2.0)
             })
         };
-        self.tokens.iter().find(fits).map(|token| self.quote(token))
+        self.with_unit(self.tokens.iter().find(fits)?)
+    }
+
+    /// How it writes a field's figure in another unit, if it does: "1.9 s" for a `p99_ms` of 1900.
+    pub(super) fn converted(&self, field: &Field<'_>) -> Option<&str> {
+        let figure = field.figure.filter(|figure| *figure != 0.0)?;
+        let fits = |token: &&Token| {
+            token.number().is_some_and(|n| {
+                exact::scales(n, self.unit(token).trim()).any(|(factor, marks)| {
+                    let is_marked =
+                        marks.split(' ').any(|mark| field.label.iter().any(|it| it == mark));
+                    (is_marked || (marks.is_empty() && field.is_named_by(self)))
+                        && (n.value - figure / factor).abs() <= n.step / 2.0
+                })
+            })
+        };
+        self.with_unit(self.tokens.iter().find(fits)?)
+    }
+
+    fn with_unit(&self, token: &Token) -> Option<&str> {
+        let start = text::span(&self.text, self.quote(token)).start;
+        let length = self.quote(token).len() + self.unit(token).len();
+        self.text.get(start..start + length)
     }
 
     /// The name that it gives for a code, as in "Boston (BOS)", with the code. The code's letters

@@ -4,9 +4,17 @@ use super::field::listing;
 use super::query::Query;
 use super::render::sentence;
 use super::table::{Column, Table};
+use crate::text::words::WordSet;
 
 /// The most values that are listed for a column.
 const VALUES: usize = 5;
+static MOST: WordSet = WordSet::new("highest largest biggest greatest longest slowest most");
+static LEAST: WordSet = WordSet::new("lowest smallest shortest fastest least fewest cheapest");
+
+/// Whether a query says that something has the most or the least.
+pub(super) fn ranks(query: &Query) -> bool {
+    query.says(&MOST) || query.says(&LEAST)
+}
 
 /// What is so of each group of rows that a query names, or else of all the rows. `whole` is the
 /// claim that the query is part of.
@@ -38,7 +46,8 @@ pub(super) fn facts(table: &Table<'_>, query: &Query, whole: &Query) -> Vec<Stri
         let said: Vec<_> = ranges.chain(classing.and_then(|c| shares(c, rows, query))).collect();
         (!said.is_empty()).then(|| sentence(&format!("{lead}, {}", listing(&said))))
     };
-    let mut facts = Vec::new();
+    let mut facts: Vec<_> =
+        table.measures_or_quoted(query).iter().flat_map(|it| extremes(table, it, query)).collect();
     if groups.is_none() || query.is_sweeping() {
         facts.extend(describe(&Vec::from_iter(0..table.rows), "Overall".to_owned()));
     }
@@ -46,6 +55,22 @@ pub(super) fn facts(table: &Table<'_>, query: &Query, whole: &Query) -> Vec<Stri
         facts.extend(describe(&group.rows, format!("For {}", group.value)));
     }
     facts
+}
+
+/// Which row has the most or the least of a column, if the query asks.
+fn extremes(table: &Table<'_>, column: &Column<'_>, query: &Query) -> Vec<String> {
+    let Some((low, high)) = column.range(&Vec::from_iter(0..table.rows)) else { return Vec::new() };
+    let asked = [(&MOST, high), (&LEAST, low)].into_iter().filter_map(|(words, figure)| {
+        let word = &query.tokens.iter().skip(1).find(|token| words.has(&token.text))?.text;
+        let &(row, _) = column.figures.iter().find(|cell| cell.1 == figure)?;
+        // The row goes by the column that the query uses, or else by the first.
+        let mut names = table.columns.iter().filter(|column| !column.classes.is_empty());
+        let names = names.clone().find(|c| !c.named(query).is_empty()).or_else(|| names.next())?;
+        let name = names.classes.iter().find(|class| class.count(&[row]) > 0)?.value;
+        let figure = query.figure(figure).map_or_else(|| figure.to_string(), str::to_owned);
+        Some(format!("{name} has the {word} {}, at {figure}.", query.reword(&column.label)))
+    });
+    asked.collect()
 }
 
 fn range(column: &Column<'_>, rows: &[usize], query: &Query) -> Option<String> {

@@ -86,6 +86,17 @@ impl<'i> Table<'i> {
         })
     }
 
+    /// The columns that a query names, or else those that hold one of its figures.
+    pub(super) fn measures_or_quoted(&self, query: &Query) -> Vec<&Column<'i>> {
+        let figures = query.figures();
+        let is_quoted = |column: &&Column<'_>| {
+            column.figures.iter().any(|cell| figures.iter().any(|(_, it)| it.value == cell.1))
+        };
+        Some(self.measures(query))
+            .filter(|named| !named.is_empty())
+            .unwrap_or_else(|| self.columns.iter().filter(is_quoted).take(1).collect())
+    }
+
     /// The columns of figures that a query names best.
     pub(super) fn measures(&self, query: &Query) -> Vec<&Column<'i>> {
         static VAGUE: WordSet = WordSet::new("like time extra");

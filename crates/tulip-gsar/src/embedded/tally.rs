@@ -2,21 +2,26 @@
 
 use super::query::Query;
 use super::table::{Class, Table};
-use crate::text::words::WordSet;
+use crate::text::Token;
+use crate::text::words::{WordSet, stem};
 
 static EVERY: WordSet = WordSet::new("all every each");
 static HIGH: WordSet = WordSet::new("high highs highest peak peaks peaked peaking maximum max up");
 static LOW: WordSet = WordSet::new("low lows lowest minimum min cheapest");
+static FROM: WordSet = WordSet::new("from");
+static MOST: WordSet = WordSet::new("most mostly mainly predominantly largely majority");
 static RANGE: WordSet =
     WordSet::new("range ranges ranged ranging between varies vary varied varying");
+/// Words that narrow what a claim is about, or go on to something else.
+static LIMITING: WordSet = WordSet::new(
+    "other more further new except apart besides after before since until during for from with by \
+     on in at but while though although",
+);
 static ROUGHLY: WordSet =
     WordSet::new("about around approximately roughly near nearly nearing generally");
 
 /// What the list shows, if it does not fit `query`, which is all or part of `whole`.
 pub(super) fn misfit(table: &Table<'_>, query: &Query, whole: &Query) -> Option<String> {
-    if query.denies() {
-        return None;
-    }
     let all = Vec::from_iter(0..table.rows);
     let groups = table
         .groups(query)
@@ -27,9 +32,13 @@ pub(super) fn misfit(table: &Table<'_>, query: &Query, whole: &Query) -> Option<
     if table.groups(query).is_none() || query.is_sweeping() {
         scopes.push(&all);
     }
+    if query.denies() {
+        return denial(table, &scopes, query);
+    }
     extremes(table, &scopes, query, whole)
         .or_else(|| statements(&query.text).find_map(|it| pairings(table, &Query::new(it))))
         .or_else(|| exception(table, &scopes, query))
+        .or_else(|| minority(table, &scopes, query))
 }
 
 /// A figure given as the greatest or least of a column must be that.
@@ -58,6 +67,7 @@ fn extremes(
                 upper = Some(other.value > figure.value);
                 other.value < figure.value
             }
+            _ if query.follows(at, 1, &FROM) => continue,
             _ if query.follows(at, 4, &LOW) => false,
             _ if query.follows(at, 4, &HIGH) => true,
             _ => continue,
@@ -87,6 +97,47 @@ fn exception(table: &Table<'_>, scopes: &[&[usize]], query: &Query) -> Option<St
         let first = named.first().filter(|_| !scopes.iter().any(covers))?;
         Some(format!("not every record has {:?}", first.value))
     })
+}
+
+/// The share of the rows of each scope that have any of these words, in the column that has most.
+fn shares(table: &Table<'_>, scopes: &[&[usize]], words: &[&Token]) -> Option<(String, Vec<f64>)> {
+    let is_named = |class: &&Class<'_>| {
+        class.words.iter().any(|theirs| words.iter().any(|ours| stem(&ours.text) == stem(theirs)))
+    };
+    let columns =
+        table.columns.iter().map(|c| c.classes.iter().filter(is_named).collect::<Vec<_>>());
+    let named = columns.max_by_key(|named| named.iter().map(|c| c.rows.len()).sum::<usize>())?;
+    let share = |rows: &&[usize]| {
+        named.iter().map(|class| class.count(rows)).sum::<usize>() as f64 / rows.len() as f64
+    };
+    Some((named.first()?.value.to_owned(), scopes.iter().map(share).collect()))
+}
+
+/// "No pending pods" must have no row.
+fn denial(table: &Table<'_>, scopes: &[&[usize]], query: &Query) -> Option<String> {
+    let at = query.tokens.iter().position(|token| ["no", "none"].contains(&&*token.text))?;
+    let denied = query.tokens.iter().skip(at + 1).take_while(|t| !LIMITING.has(&t.text));
+    let rest = query.tokens.iter().skip(at + 1).count();
+    (denied.clone().count() == rest && !query.has_figures()).then_some(())?;
+    let denied = Query::new(&query.text[denied.clone().next()?.span.start..]);
+    // What it denies must be a value, and at most a word or two for the rows themselves.
+    table.columns.iter().flat_map(|column| column.named(&denied)).find_map(|class| {
+        let is_all = denied.words.len() <= class.words.len() + 1
+            || denied.words.last().is_some_and(|last| ["found", "reported"].contains(&&**last));
+        let occurs = scopes.iter().all(|rows| class.count(rows) > 0);
+        (is_all && occurs && !query.is_proper(&class.words))
+            .then(|| format!("a record has {:?}", class.value))
+    })
+}
+
+/// What is said of most rows must be so of about half.
+fn minority(table: &Table<'_>, scopes: &[&[usize]], query: &Query) -> Option<String> {
+    let at = query.tokens.iter().position(|token| MOST.has(&token.text))?;
+    let is_superlative = query.tokens.get(at)?.text == "most" && at > 0;
+    let said = query.tokens.iter().skip(at + 1).take(8);
+    let said: Vec<_> = said.take_while(|t| t.text == "of" || !LIMITING.has(&t.text)).collect();
+    let (value, shares) = shares(table, scopes, &said).filter(|_| !is_superlative)?;
+    shares.iter().all(|share| *share < 0.45).then(|| format!("most records do not have {value:?}"))
 }
 
 /// The stretches of a clause that may each be about another row, however short they are.

@@ -8,7 +8,7 @@ use super::parts::parts;
 use super::premise::{Premise, Reader};
 use super::query::Query;
 use super::wording::Wording;
-use super::{choose, readout, render};
+use super::{choose, field, readout, render};
 use crate::{Bucket, EvidenceType, ExactCheck, Statement, Verdict};
 
 /// The longest claim that the model is asked about, in bytes.
@@ -77,9 +77,12 @@ impl Inquiry {
         let Some(&best) = premise.records.first() else {
             return settled(refused.unwrap_or(open("no evidence bears on it".to_owned())));
         };
-        // The model is no guide to whether a note, a lead-in or a prompt contradicts anything.
-        let can_refute =
-            !query.is_note() && !claim.text.ends_with(':') && !choose::is_prompt(index, best);
+        // The model is no guide to what contradicts a note or a lead-in, or to what a prompt or a
+        // line of a log contradicts.
+        let is_logged = index.node(best).parent.is_some_and(|log| field::lists_lines(index, log))
+            && !field::is_structured(index, best);
+        let is_sentence = !query.is_note() && !claim.text.ends_with(':');
+        let can_refute = is_sentence && !is_logged && !choose::is_prompt(index, best);
         let (record, refs) = (premise.best.clone(), premise.refs.clone());
         if let Some(refused) = refused {
             let questions = Vec::from_iter(can_refute.then(|| (premise, claim.text.clone())));

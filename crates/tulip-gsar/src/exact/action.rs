@@ -21,8 +21,10 @@ static UNDONE: WordSet = WordSet::new("will would ll should can could may might 
 /// Verbs that say any action was carried out.
 static DONE: WordSet = WordSet::new(
     "sent done complete completed processed issued executed applied made performed succeeded \
-     successful successfully finished through paid credited ran given taken",
+     successful successfully finished through paid credited ran given taken underway way",
 );
+/// Verbs that say the gate let an action through.
+static ALLOWED: WordSet = WordSet::new("approved authorised authorized granted");
 
 /// Whether a text speaks of failure, in words other than those of the action itself.
 pub(super) fn reports_failure(tokens: &[Token], action: &[String]) -> bool {
@@ -31,7 +33,7 @@ pub(super) fn reports_failure(tokens: &[Token], action: &[String]) -> bool {
     })
 }
 
-/// The calls that did not succeed, then or later.
+/// The calls that did not succeed as they were asked for, then or later.
 pub(super) struct Calls<'a>(Vec<Call<'a>>);
 
 struct Call<'a> {
@@ -83,6 +85,15 @@ impl<'a> Calls<'a> {
             }
         }
         calls.iter_mut().for_each(|call| call.succeeded = succeeded.get(call.tool).cloned());
+        for item in evidence.items() {
+            // The gate's note on an edited call gives the arguments that it ran with.
+            if let Source::Gate { name, arguments, ran: true } = &item.source
+                && let Some(at) = item.content.find('{')
+            {
+                let (action, succeeded) = (words::of_key(name), Some(values(&item.content[at..])));
+                calls.push(Call { item, tool: name, action, values: values(arguments), succeeded });
+            }
+        }
         Self(calls)
     }
 
@@ -90,8 +101,11 @@ impl<'a> Calls<'a> {
     pub(super) fn refute(&self, claim: &Reading<'_>) -> Option<ExactCheck> {
         let Call { item, tool, .. } = self.0.iter().rev().find(|call| call.is_said_done(claim))?;
         Some(match item.source {
-            Source::Gate { .. } => ExactCheck::Contradicted {
-                reason: format!("the call to {tool} was refused, and did not run"),
+            Source::Gate { ran, .. } => ExactCheck::Contradicted {
+                reason: match ran {
+                    true => format!("the call to {tool} ran with other arguments"),
+                    false => format!("the call to {tool} was refused, and did not run"),
+                },
                 reference: item.id.clone(),
             },
             _ => ExactCheck::Ungrounded { reason: format!("the call to {tool} failed") },
@@ -105,7 +119,10 @@ impl Call<'_> {
         (0..claim.tokens.len()).any(|at| {
             let word = claim.word(at);
             let is_own_verb = word.ends_with("ed") && is_action(word);
-            if !is_own_verb && !DONE.has(word) {
+            let is_refused = matches!(self.item.source, Source::Gate { ran: false, .. });
+            let is_done =
+                DONE.has(word) && (word != "way" || claim.word(at.wrapping_sub(1)) == "its");
+            if !(is_own_verb || is_done || (is_refused && ALLOWED.has(word))) {
                 return false;
             }
             let clause = claim.clause(at);
@@ -118,11 +135,15 @@ impl Call<'_> {
             let has_object = tokens
                 .iter()
                 .any(|t| is_ours(t) || ["i", "we", "it", "you", "your"].contains(&&*t.text));
+            let is_edited = matches!(self.item.source, Source::Gate { ran: true, .. });
             let is_alone = claim.tokens.len() <= 2 && self.succeeded.is_none();
             let is_meant = match &self.succeeded {
                 Some(others) => {
                     let said = if tokens.iter().all(Token::is_word) { sentence } else { tokens };
+                    // "$300 of the $500" gives the amount that did go through.
+                    let is_new = |t: &Token| !is_ours(t) && others.contains(&spelling(t));
                     said.iter().any(|t| is_ours(t) && !others.contains(&spelling(t)))
+                        && !(is_edited && said.iter().any(is_new))
                 }
                 None => sentence.iter().any(is_ours) || !sentence.iter().any(|t| self.is_rival(t)),
             };

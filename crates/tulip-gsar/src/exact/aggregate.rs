@@ -146,7 +146,13 @@ impl Figure<'_> {
             let found = known.entry(key.collect());
             Rc::clone(found.or_insert_with(|| Selection::of(&named, &chosen, index)))
         };
-        (0..1 << words.len()).map(select).collect()
+        // The "failed" of "3 failed logins" may not be left out, if any record has it.
+        let is_qualified = matches!(reading.after(*at).as_slice(), [word, _, ..] if !GENERIC.has(word) && index.has_word(word))
+            && !select(1).is_empty();
+        (0..1 << words.len())
+            .filter(|choice| !is_qualified || choice & 1 == 1)
+            .map(select)
+            .collect()
     }
 
     /// Whether it counts the items under its claim, the names in it, a list, or matching records.
@@ -190,7 +196,12 @@ impl Figure<'_> {
         let peers = |name: &Anchor<'_>| names.iter().filter(|other| name.is_peer(other)).count();
         let lists = self.place.worth_trying(index.terms.find(Term::Length(value as usize)));
         let has_subject = !self.place.subject.groups.is_empty();
+        let is_numbered = |noun: &&str| {
+            let objects = index.terms.find(Term::Numbered(stem(noun), value as usize));
+            objects.iter().take(64).any(|object| index.is_evidence(object))
+        };
         listed.is_some_and(is)
+            || reading.after(at).iter().any(is_numbered)
             || (value > 1.0 && names.iter().map(peers).any(is))
             || lists.iter().any(|list| index.is_evidence(list) && self.is_about(list.node))
             || self.selections().iter().any(|some| some.iter().any(counts_records))

@@ -186,10 +186,11 @@ impl<'i> Anchor<'i> {
     /// In a report, a line is about whatever was named last in the anchor's field, or failing that,
     /// in its series or its style.
     fn by_last_named(&self, lines: Range<NodeId>) -> Relation {
-        let mut kinds = self.kinds.iter().chain([&self.style]);
-        match kinds.find_map(|kind| Entry::within(kind, lines.clone()).last()) {
+        let last = |kind| Entry::within(kind, lines.clone()).last().map(|entry| entry.node);
+        // The kinds are in the order of their hashes, which must not decide anything.
+        match self.kinds.iter().filter_map(|kind| last(kind)).max().or_else(|| last(self.style)) {
             None => Relation::Unrelated,
-            Some(last) if Entry::within(&self.entries, last.node..last.node + 1).is_empty() => {
+            Some(last) if Entry::within(&self.entries, last..last + 1).is_empty() => {
                 Relation::Apart
             }
             Some(_) => Relation::Together,

@@ -88,7 +88,8 @@ pub(super) fn clear_derived(values: &mut [Checked], subjects: &Subjects<'_>) {
                 figure.is_arithmetic()
                     || figure.is_count(listed)
                     || figure.is_whole()
-                    || figure.is_duration(times.collect()),
+                    || figure.is_duration(times.collect())
+                    || figure.is_between_dates(),
             )
         });
         if let (Some(true), Some(value)) = (derived, values.get_mut(at)) {
@@ -111,7 +112,7 @@ pub(super) struct Figure<'a> {
 }
 
 impl Figure<'_> {
-    fn equals(&self, figure: f64) -> bool {
+    pub(super) fn equals(&self, figure: f64) -> bool {
         let (low, high) = lookup::tolerance(self.place.reading, self.place.at, self.number);
         let error = if self.number.step < 1.0 { self.number.step / 2.0 } else { 1e-6 };
         [figure, -figure].iter().any(|figure| {
@@ -201,26 +202,8 @@ impl Figure<'_> {
             })
         })
     }
-
-    /// Whether it is the time between two checked times of day, or one part of "2 hours 30 minutes".
-    fn is_duration(&self, times: Vec<f64>) -> bool {
-        let Place { reading, at, .. } = self.place;
-        let seconds_in = |at: usize| match reading.word(at) {
-            "h" | "hr" | "hrs" | "hour" | "hours" => Some(3600.0),
-            "m" | "min" | "minute" | "minutes" => Some(60.0),
-            "s" | "sec" | "second" | "seconds" => Some(1.0),
-            _ => None,
-        };
-        let Some(unit) = seconds_in(at + 1) else { return false };
-        let larger = (at.saturating_sub(2)..at).find_map(seconds_in).unwrap_or(f64::INFINITY);
-        let has_smaller = (at + 3..at + 5).any(|at| seconds_in(at).is_some());
-        let spans = pairs(&times).flat_map(|(a, b)| [(a - b).abs(), 86400.0 - (a - b).abs()]);
-        spans
-            .map(|span| span % larger / unit)
-            .any(|n| self.equals(if has_smaller { n.floor() } else { n }))
-    }
 }
 
-pub(super) fn pairs(figures: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+pub(super) fn pairs<T: Copy>(figures: &[T]) -> impl Iterator<Item = (T, T)> {
     (1..).zip(figures).flat_map(|(next, &a)| figures.iter().skip(next).map(move |&b| (a, b)))
 }

@@ -27,6 +27,24 @@ impl Place<'_> {
         let rivals = siblings.iter().filter(|&&other| self.holds_like(other));
         let rivals: Vec<_> =
             rivals.map(|&other| (other, telling_words(index.key(other)))).collect();
+        let (label, after) = (reading.label(at), reading.after(at));
+        let clause = reading.content(reading.clause(at));
+        // The words next to the value may be another's whole key, and none of this one's.
+        let spelt = |key: NodeId| words::of_key(index.key(key));
+        let is_own = |word: &&str| spelt(node).iter().any(|key| akin(key, word));
+        let is_whole_key = |words: &[&str], key: Vec<String>| {
+            !words.is_empty()
+                && words.iter().all(|word| key.iter().any(|k| k == word))
+                && key.iter().all(|k| words.contains(&&**k))
+        };
+        let outright = rivals.iter().map(|(other, _)| *other).find(|&other| {
+            index.text(other) != index.text(node)
+                && (is_whole_key(&label, spelt(other)) || is_whole_key(&after, spelt(other)))
+        });
+        let is_sum = label == ["total"] || label == ["amount"] && own.is_empty();
+        if outright.is_some() && !is_sum && !clause.iter().any(is_own) {
+            return outright;
+        }
         if own.is_empty() || rivals.is_empty() {
             return None;
         }
@@ -38,9 +56,7 @@ impl Place<'_> {
             only(rival, &own, by) && !only(&own, rival, unless)
         };
 
-        let (label, after) = (reading.label(at), reading.after(at));
         let near = [label.as_slice(), after.as_slice()].concat();
-        let clause = reading.content(reading.clause(at));
         let figures = |tokens: &[Token]| tokens.iter().filter(|t| t.number().is_some()).count();
         let is_crowded = reading.tokens.get(reading.clause(at)).map_or(0, figures) > 2
             || reading.gap(at).contains(':');

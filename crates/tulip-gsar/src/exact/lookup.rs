@@ -223,6 +223,14 @@ pub(super) fn tolerance(reading: &Reading<'_>, at: usize, number: Number) -> (f6
     }
 }
 
+/// What a figure in this unit may have been multiplied by, each with the words that must mark it.
+pub(crate) fn scales(number: Number, unit: &str) -> impl Iterator<Item = (f64, &'static str)> {
+    let converts = UNITS.iter().filter(move |(from, ..)| from.split(' ').any(|from| from == unit));
+    (number.percent.then_some((0.01, "")).into_iter())
+        .chain(number.money.then_some((100.0, "cents minor")))
+        .chain(converts.map(|&(_, marks, factor)| (factor, marks)))
+}
+
 /// The occurrences of a figure among `postings`: as written, rounded, or in a smaller unit.
 pub(super) fn figures<'i>(
     reading: &Reading<'_>,
@@ -237,14 +245,7 @@ pub(super) fn figures<'i>(
     if number.value > 0.0 && (number.money || reading.has(reading.clause(at), &FALLING)) {
         scales.push((-1.0, ""));
     }
-    if number.percent {
-        scales.push((0.01, ""));
-    } else if number.money {
-        scales.push((100.0, "cents minor"));
-    }
-    let unit = reading.word(at + 1);
-    let converts = UNITS.iter().filter(|(from, ..)| from.split(' ').any(|from| from == unit));
-    scales.extend(converts.map(|&(_, marks, factor)| (factor, marks)));
+    scales.extend(self::scales(number, reading.word(at + 1)));
 
     let mut found = vec![postings.between(number.value, number.value).into()];
     for (factor, marks) in scales {

@@ -4,9 +4,10 @@
 //! the claim is about. In order:
 //!
 //! - [`reading`] finds a claim's values, and [`lookup`] finds where they occur;
-//! - [`subject`] works out what each value is said of, and [`placement`] and [`field`] whether it
-//!   occurs there;
-//! - [`mod@derive`] and [`aggregate`] accept totals, differences and counts that follow from checked values;
+//! - [`subject`] works out what each value is said of, and [`placement`], [`field`] and [`mod@unit`]
+//!   whether it occurs there;
+//! - [`mod@derive`], [`aggregate`] and [`span`] accept totals, differences, counts and lengths of time
+//!   that follow from checked values;
 //! - [`action`] refutes a claim that a refused call was done;
 //! - [`verbatim`] grounds a claim that only reads out one record.
 
@@ -18,14 +19,18 @@ mod field;
 mod lookup;
 mod placement;
 mod reading;
+mod span;
 mod subject;
+mod unit;
 mod verbatim;
 
 use std::collections::HashMap;
 
+pub(crate) use lookup::scales;
 use reading::Reading;
 use subject::Subjects;
 use tulip_core::Source;
+pub(crate) use unit::is_unit;
 
 use crate::text;
 use crate::{Answer, Bucket, EvidenceIndex, JudgedClaim, Statement};

@@ -36,7 +36,7 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
             && subjects.children.contains_key(&piece)
             && index.selects_undated_records(entry.node)
     };
-    let (mut occurs, mut has_owner, mut is_loose, mut wrong_field) = (false, false, false, None);
+    let (mut occurs, mut has_owner, mut is_loose, mut misread) = (false, false, false, None);
     for found in lookup::occurrences(reading, token, index) {
         for entry in place.worth_trying(&found.entries) {
             if !(index.is_evidence(entry) || is_refused(entry) || dates_results(entry)) {
@@ -50,15 +50,20 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
             } else if place.is_in_record(entry.node, relation, found.is_figure)
                 && !place.is_labelled_for_another(entry.node)
             {
-                wrong_field = Some((entry.node, place.better_field(entry.node)?));
+                let own = index.key(entry.node);
+                misread = Some(match place.other_unit(entry.node) {
+                    Some(unit) => format!("the evidence has {value} in {unit:?}"),
+                    None => {
+                        let named = index.key(place.better_field(entry.node)?);
+                        format!("{value} is the value of {own:?}, not of {named:?}")
+                    }
+                });
             }
         }
     }
-    Some(match (wrong_field, place.subject.name()) {
+    Some(match (misread, place.subject.name()) {
         _ if is_loose && !has_owner => return None,
-        (Some((own, named)), _) => {
-            format!("{value} is the value of {:?}, not of {:?}", index.key(own), index.key(named))
-        }
+        (Some(reason), _) => reason,
         _ if !occurs => format!("{value} is not in the evidence"),
         (None, name) if name.is_empty() => format!("{value} is only in an unrelated record"),
         (None, name) => format!("{value} is not in the record of {name}"),

@@ -7,14 +7,9 @@ use super::lookup;
 use crate::EvidenceIndex;
 use crate::answer::Piece;
 use crate::index::Term;
-use crate::text::words::{self, IDENTITY, STOP, WordSet};
+use crate::text::words::{self, IDENTITY, STOP, VOCABULARY, WordSet};
 use crate::text::{self, Token, Value};
 
-/// Words that look like identifiers, and name no particular thing.
-static VOCABULARY: WordSet = WordSet::new(
-    "ipv4 ipv6 sha1 sha256 sha512 sha-1 sha-256 sha-512 md5 base64 utf-8 utf8 2fa 3d 2d b2b k8s \
-     x86 x64 x86_64 arm64 oauth2 2xx 3xx 4xx 5xx p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 v1 v2 v3 v4 s3 ec2 c2 co2",
-);
 /// Things that are known by a number.
 pub(super) static NUMBERED: WordSet = WordSet::new(
     "id port pid process order invoice ticket issue account customer user employee transaction \
@@ -139,9 +134,15 @@ impl<'i> Reading<'i> {
                 let is_divisor = (self.gap(at) == "/" && is_figure(back(1)))
                     || ([self.word(back(2)), self.word(back(1))] == ["out", "of"]
                         && is_figure(back(3)));
-                !(is_divisor
+                let is_scale = is_divisor
                     && [5.0, 10.0, 100.0].contains(&number.value)
-                    && self.after(at).is_empty())
+                    && self.after(at).is_empty();
+                // "The two teams" and "the first three" only point at things.
+                let points = match self.word(back(1)) {
+                    "the" | "these" | "those" => number.value == 2.0,
+                    word => word == "first",
+                };
+                !(is_scale || (number.spelt && points))
             }
             Value::Date(_) | Value::Time(_) => true,
         }
@@ -154,12 +155,12 @@ impl<'i> Reading<'i> {
 
     /// A token in lower case, or nothing if there is none there.
     pub(super) fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &token.text)
+        self.tokens.get(at).map_or("", |token| text::clip(&token.text))
     }
 
     /// A token as it was written.
     pub(super) fn quote(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &self.text[token.span.clone()])
+        self.tokens.get(at).map_or("", |token| text::clip(&self.text[token.span.clone()]))
     }
 
     /// The punctuation and space before a token.
@@ -187,6 +188,7 @@ impl<'i> Reading<'i> {
     /// The words among these tokens that carry meaning.
     pub(super) fn content(&self, tokens: Range<usize>) -> Vec<&str> {
         let tokens = self.tokens.get(tokens).unwrap_or_default().iter();
+        let tokens = tokens.filter(|token| text::clip(&token.text) == token.text);
         let tokens = tokens.filter(|token| !token.text.contains(char::is_numeric));
         tokens.flat_map(Token::words).filter(|word| !STOP.has(word)).collect()
     }
@@ -239,6 +241,9 @@ impl<'i> Reading<'i> {
         let mut label = self.label(at);
         label.reverse();
         match self.after(at).first() {
+            Some(&unit @ ("days" | "weeks" | "months" | "years")) => {
+                format!("There are {figure} {unit} between two of the dates.")
+            }
             Some(things) if self.is_count(at) => format!("There are {figure} {things}."),
             _ if label.is_empty() => format!("The total is {figure}."),
             _ => format!("The {} is {figure}.", label.join(" ")),

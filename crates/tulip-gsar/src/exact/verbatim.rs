@@ -16,7 +16,7 @@ use crate::text::{self, Token};
 /// Words that only hold fields and values together.
 static GLUE: WordSet = WordSet::new("the a an is are has have its of and with for s");
 /// Words of a key that a claim may leave out.
-static IMPLIED: WordSet = WordSet::new("id name number percent pct usd");
+static IMPLIED: WordSet = WordSet::new("id name number percent pct usd ms");
 /// The most records, and the most fields of one, that are tried.
 const LIMIT: usize = 64;
 
@@ -27,10 +27,12 @@ pub(super) fn ground(subjects: &Subjects<'_>, piece: usize) -> Option<ExactCheck
     let is_name = |anchor: &&super::anchor::Anchor<'_>| anchor.strength != Strength::Moment;
     let anchor = reading.anchors.iter().filter(is_name).min_by_key(|a| a.entries.len())?;
     let entries = anchor.entries.iter().rev().filter(|entry| index.is_evidence(entry));
-    // Only the latest record of each tool can speak for the present.
+    // Only the latest record of each tool can speak for the present, but any for its own time.
     let mut tools = HashSet::new();
-    let is_latest =
-        |&record: &NodeId| tools.insert(index.lineage(record).last().map(|root| index.key(root)));
+    let is_timed = reading.tokens.iter().any(|token| matches!(token.value, text::Value::Time(_)));
+    let is_latest = |&record: &NodeId| {
+        tools.insert(index.lineage(record).last().map(|root| index.key(root))) || is_timed
+    };
     let mut records = entries.take(LIMIT).map(|entry| index.record(entry.node)).filter(is_latest);
     records.find_map(|record| ground_in(reading, record, index))
 }
@@ -66,10 +68,15 @@ fn reads_out(reading: &Reading<'_>, record: NodeId, index: &EvidenceIndex) -> bo
         } else if let Some((_, length)) = named(&reading.after(at)) {
             at += length + reading.after(at).len();
         } else if let Some((field, length)) = matches.first() {
-            // Only the subject may go without the name of its field.
+            // Only the subject and its status may go without the names of their fields.
             let key = words::of_key(index.key(*field));
-            let names = key.last().is_some_and(|word| crate::index::NAMING.has(word));
-            unlabelled += if names { 1 } else { 2 };
+            let names = key.last().is_some_and(|word| crate::index::NAMING.has(word))
+                || (token.value == text::Value::Name && fields.first() == Some(field));
+            unlabelled += match key.concat().as_str() {
+                "status" | "state" => 0,
+                _ if names => 1,
+                _ => 2,
+            };
             at += length;
         } else {
             if !token.is_word() && token.text.contains(char::is_numeric) {

@@ -153,8 +153,13 @@ impl EvidenceIndex {
         let is_array = text.starts_with('[');
         for (name, value) in &members {
             let is_container = value.starts_with(['{', '[']);
+            // A long key is indexed whole once, and only its start for each value under it.
+            let short = text::clip(name);
+            if short != name {
+                self.add_key(node, name);
+            }
             let key =
-                if is_array && !is_container { key.clone() } else { self.keep(name).span(name) };
+                if is_array && !is_container { key.clone() } else { self.keep(short).span(short) };
             if !value.starts_with('"') {
                 self.add_text(node, key, kept, value, depth + 1);
             } else if value.contains('\\')
@@ -176,6 +181,15 @@ impl EvidenceIndex {
             return true;
         }
         self.close(node, if is_list { Layout::List } else { Layout::Record });
+        // `line1`, `line2` and `line3` are three lines.
+        let stems =
+            members.iter().filter_map(|(name, _)| name.strip_suffix(|c: char| c.is_ascii_digit()));
+        let mut stems: Vec<_> = stems.filter(|stem| stem.len() > 2).collect();
+        stems.sort_unstable();
+        for series in stems.chunk_by(|a, b| a == b).filter(|series| series.len() > 1) {
+            let noun = series.first().map(|stem| words::of_key(stem).concat()).unwrap_or_default();
+            self.terms.add(Term::Numbered(words::stem(&noun), series.len()), node, 0);
+        }
         if is_array && !is_list {
             self.terms.add(Term::Length(members.len()), node, 0);
             self.add_aggregates(node);
@@ -252,5 +266,26 @@ fn found_nothing(content: &str) -> bool {
         (failed && !words.starts_with(" error null ") && !words.starts_with(" error false "))
             || words.contains(" found false ")
             || SIGNS.iter().any(|sign| words.contains(&format!(" {sign}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_index_grows_no_faster_than_its_evidence() {
+        let shapes: [fn(usize) -> String; 2] = [
+            |n| format!(r#"{{"{}": [{}1]}}"#, "k ".repeat(n), "1,".repeat(n / 10)),
+            |n| format!("{}\n{}", "A ".repeat(n), "a b\n".repeat(n / 10)),
+        ];
+        for shape in shapes {
+            let size = |n| {
+                let mut evidence = Evidence::new();
+                evidence.push(Source::tool("probe"), shape(n));
+                EvidenceIndex::new(&evidence).terms.postings.0.len()
+            };
+            assert!(size(800) < 3 * size(400));
+        }
     }
 }

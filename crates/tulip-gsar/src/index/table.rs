@@ -76,6 +76,8 @@ impl<'a> Columns<'a> {
             Self::Separator(separator) => text::cells(line, separator),
             Self::WideSpace => line.split("  ").map(str::trim).filter(|c| !c.is_empty()).collect(),
             Self::Space => line.split_whitespace().collect(),
+            // Each row costs as much as the header, so a far shorter line is not one.
+            Self::Aligned(header) if header.len() > 8 * line.len() => Vec::new(),
             Self::Aligned(header) => {
                 let starts = header.split_whitespace().map(|title| text::span(header, title).start);
                 let ends = starts.clone().skip(1).chain([usize::MAX]);

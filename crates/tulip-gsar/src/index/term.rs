@@ -31,6 +31,8 @@ pub(crate) enum Term<'a> {
     Time(Time),
     /// A list of this length.
     Length(usize),
+    /// This many keys that differ only in a last digit, by the stem of the rest.
+    Numbered(&'a str, usize),
     /// Any value in the field with this [label](Entry::label).
     Field(u32),
     /// Any identifier of this [series](crate::text::name::series), or any date or time.
@@ -80,7 +82,8 @@ impl Postings {
     }
 
     pub(super) fn sort(&mut self) {
-        self.0.sort_unstable_by_key(|entry| u128::from(entry.key) << 64 | entry.node as u128);
+        // Stable, so that the entries of one node are in the same order under every seed.
+        self.0.sort_by_key(|entry| u128::from(entry.key) << 64 | entry.node as u128);
         self.0.dedup();
     }
 }

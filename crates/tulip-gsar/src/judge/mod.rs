@@ -140,7 +140,7 @@ impl Judge for ExactJudge {
             ExactCheck::Grounded { reference } => {
                 Verdict::grounded(claim.id, reference).because("one record holds all that it says")
             }
-            _ => Verdict::ungrounded(claim.id, "no one record holds all that it says"),
+            _ => Verdict::ungrounded(claim.id, "it is not a plain reading of one record"),
         });
         Box::pin(ready(verdicts.collect()))
     }

@@ -56,17 +56,23 @@ pub(crate) fn sentences(text: &str) -> Vec<&str> {
         if mark.is_ascii() && !rest.starts_with(char::is_whitespace) {
             continue;
         }
-        let word = text[start..at].rsplit([' ', '(', '*']).next().unwrap_or_default();
-        let next = rest.trim_start().chars().next().unwrap_or(' ');
-        let following = rest.split_whitespace().next().unwrap_or_default().to_lowercase();
-        let is_initial =
-            word.len() == 1 && word != word.to_lowercase() && !words::STOP.has(&following);
-        let word = word.to_lowercase();
-        let goes_on = is_initial
-            || ABBREVIATIONS.has(&word)
-            || (word == "no" && next.is_ascii_digit())
-            || ((word.ends_with(".m") || word == "etc") && !next.is_uppercase());
-        if mark != "." || !goes_on {
+        // Only a full stop is followed by a space for certain, which keeps these words short.
+        let goes_on = || {
+            let mut before =
+                text[start..at].rsplit(|c: char| c.is_whitespace() || "(*".contains(c));
+            let word = before.next().unwrap_or_default();
+            let following = rest.split_whitespace().next().unwrap_or_default();
+            let next = following.chars().next().unwrap_or(' ');
+            let is_initial = word.len() == 1
+                && word != word.to_lowercase()
+                && !words::STOP.has(&following.to_lowercase());
+            let word = word.to_lowercase();
+            is_initial
+                || ABBREVIATIONS.has(&word)
+                || (word == "no" && next.is_ascii_digit())
+                || ((word.ends_with(".m") || word == "etc") && !next.is_uppercase())
+        };
+        if mark != "." || !goes_on() {
             let end = text.len() - rest.len();
             sentences.push(text[start..end].trim());
             start = end;
@@ -75,6 +81,11 @@ pub(crate) fn sentences(text: &str) -> Vec<&str> {
     sentences.push(text[start..].trim());
     sentences.retain(|sentence| !sentence.is_empty());
     sentences
+}
+
+/// The start of a key or a token, for uses that repeat it for each thing that is under it.
+pub(crate) fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(256)]
 }
 
 /// Where `part`, a slice of `whole`, lies in it.

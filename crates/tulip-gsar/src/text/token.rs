@@ -69,16 +69,16 @@ const FORMS: [(Form, &str); 15] = [
     (Form::Name, r"[0-9a-f]{2}(:[0-9a-f]{2}){5,}\b"),
     (Form::Date, r"\d{4}(-\d\d?-\d\d?|/\d\d?/\d\d?)(T|\b)"),
     (Form::Date, r"\d\d?(/\d\d?/(\d{4}|\d\d)|-\d\d?-\d{4}|\.\d\d?\.(19|20)\d\d)\b"),
-    (Form::Date, r"\d\d?(st|nd|rd|th)?( of | |/|-)MONTH(\.?,?[ /-](19|20)\d\d)\b"),
+    (Form::Date, r"\d\d?(st|nd|rd|th)?( of | |/|-)MONTH(\.?,?[ /-](1[6-9]|20)\d\d)\b"),
     (Form::Date, r"\d\d?(st|nd|rd|th)?( of | |-)MONTH\b"),
-    (Form::Date, r"MONTH\.? {1,2}\d\d?(st|nd|rd|th)?(,? (19|20)\d\d)?\b"),
-    (Form::Date, r"MONTH,? (19|20)\d\d\b"),
+    (Form::Date, r"MONTH\.? {1,2}\d\d?(st|nd|rd|th)?(,? (1[6-9]|20)\d\d)?\b"),
+    (Form::Date, r"MONTH,? (1[6-9]|20)\d\d\b"),
     (Form::Time, r"\d\d?(:\d\d){0,2} ?[ap](m\b|\.m\.)"),
     (
         Form::Time,
         r"\d\d?:\d\d(:\d\d([.,]\d+)?(z|[+-](0\d|1[0-4]):?[034][05]| \+\d{4})?|z)?(\+\d)?\b",
     ),
-    (Form::Number, r"\d{1,3}((\.\d{3})+,\d\d?|(,\d{3})+(\.\d+)?([a-z]{1,3})?)\b"),
+    (Form::Number, r"\d{1,3}((\.\d{3})+,\d\d?|(,\d{3}){1,5}(\.\d+)?([a-z]{1,3})?)\b"),
     (Form::Number, r"\d+,\d\d? ?(%|(?u-i:€))"),
 ];
 

@@ -41,6 +41,12 @@ pub(crate) static GENERIC: WordSet = WordSet::new(
 /// Words that introduce an identifier, or name the field that holds one.
 pub(crate) static IDENTITY: WordSet = WordSet::new("id ids code reference ref number uuid sku");
 
+/// Words that look like identifiers, and name no particular thing.
+pub(crate) static VOCABULARY: WordSet = WordSet::new(
+    "ipv4 ipv6 sha1 sha256 sha512 sha-1 sha-256 sha-512 md5 base64 utf-8 utf8 2fa 3d 2d b2b k8s \
+     x86 x64 x86_64 arm64 oauth2 2xx 3xx 4xx 5xx p50 p90 p95 p99 q1 q2 q3 q4 h1 h2 v1 v2 v3 v4 s3 ec2 c2 co2",
+);
+
 /// A word without its inflection, so that "arrives" meets "arrival".
 pub(crate) fn stem(word: &str) -> &str {
     const ENDINGS: [&str; 13] =

@@ -104,3 +104,41 @@ fn an_answer_past_the_size_limit_is_refused_unread() {
     assert_eq!((evaluation.decision(), evaluation.report()), (Decision::Regenerate, None));
     assert!(evaluation.reason().contains("1 MiB"));
 }
+
+#[test]
+fn a_long_key_or_heading_is_not_repeated_for_each_thing_under_it() {
+    let long = "a1".repeat(5000);
+    let json = format!(r#"{{"{long}": [{}"x"]}}"#, r#""x","#.repeat(100));
+    for answer in [json, format!("# {long}\n{}", "- x\n".repeat(100))] {
+        let evaluation = check(&answer, &output("ok"));
+        assert!(evaluation.claims()[0].text.contains(&long));
+        assert!(evaluation.feedback().len() < 8 * answer.len());
+    }
+}
+
+#[test]
+fn an_abbreviation_after_a_tab_does_not_end_a_sentence() {
+    assert_eq!(claims("Ask\tDr. Ng."), ["Ask Dr. Ng."]);
+}
+
+#[test]
+fn lines_may_end_in_any_way() {
+    let answer = "# Incident\n\n- web-01 failed\n- web-02 held\n";
+    for ending in ["\r\n", "\r"] {
+        assert_eq!(claims(&answer.replace('\n', ending)), ["web-01 failed", "web-02 held"]);
+    }
+}
+
+#[test]
+fn a_tables_header_is_no_claim_for_naming_a_percentile() {
+    assert_eq!(claims("| Host | p99 |\n|---|---|\n| web-01 | 12 |"), ["Host: web-01 | p99: 12"]);
+}
+
+#[test]
+fn a_draft_that_proceeds_with_a_claim_cut_does_not_ship_whole() {
+    let evidence = output("1 2 3 4");
+    let draft = "A is 1. B is 2. C is 3. D is 4.";
+    assert!(check(draft, &evidence).ships_whole());
+    let cut = check(&format!("{draft} E is 59."), &evidence);
+    assert_eq!((cut.report(), cut.ships_whole()), (Some(draft), false));
+}

@@ -62,3 +62,39 @@ fn a_count_may_be_of_a_list_of_matching_records_or_of_the_items_under_it() {
         &["There are 5 invoices.", "Six invoices are overdue.", "Birch has 2 invoices."],
     );
 }
+
+#[test]
+fn a_count_keeps_the_word_that_says_which_records_it_counts() {
+    let log = output(
+        "02:11:04 Failed password for root from 203.0.113.7 port 50122\n\
+         02:11:09 Failed password for root from 203.0.113.7 port 50124\n\
+         02:14:02 Accepted password for root from 203.0.113.7 port 50190",
+    );
+    let count = |n| format!("There were {n} failed passwords from 203.0.113.7.");
+    sorts(&log, &[&count(2)], &[&count(3)]);
+}
+
+#[test]
+fn numbered_keys_can_be_counted() {
+    let evidence = output(r#"{"stage1": "done", "stage2": "done", "stage3": "late"}"#);
+    sorts(
+        &evidence,
+        &["It has three stages.", "The first two were done."],
+        &["It has four stages."],
+    );
+}
+
+#[test]
+fn a_length_of_time_may_lie_between_two_dates_of_the_subjects_record() {
+    let evidence = output(
+        r#"[{"invoice": "INV-101", "issued": "2025-01-20", "due": "2026-02-20", "paid": "2026-03-04"},
+            {"invoice": "INV-102", "due": "2026-05-01", "paid": "2026-05-10"}]"#,
+    );
+    let truths = [
+        "INV-101 was paid 12 days late.",
+        "INV-101 was due 13 months after it was issued.",
+        "INV-102 was paid nine days late.",
+    ];
+    let falsehoods = ["INV-101 was paid 13 days late.", "INV-102 was paid 12 days late."];
+    sorts(&evidence, &truths, &falsehoods);
+}

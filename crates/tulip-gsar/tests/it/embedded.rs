@@ -93,6 +93,25 @@ fn a_record_is_put_in_words_with_values_spelt_as_the_claim_spells_them() {
 }
 
 #[test]
+fn a_row_is_named_and_its_figures_are_given_in_the_claims_units() {
+    let jobs = r#"{"jobs": [{"name": "lint", "stage": "check", "took_ms": 1900, "fee_cents": 250},
+        {"name": "unit", "stage": "test", "took_ms": 70, "fee_cents": 5}]}"#;
+    let premise = premise("Lint ran for 1.9 s, for $2.50.", jobs);
+    for part in ["The job lint has stage check", "1.9 s", "$2.50"] {
+        assert!(premise.contains(part), "{part:?} is not in {premise:?}");
+    }
+}
+
+#[test]
+fn a_log_is_read_without_the_lines_about_others_and_never_contradicts() {
+    let log = "2026-11-03T02:11:04Z sshd: Failed password for root from 203.0.113.7\n\
+               2026-11-03T02:14:02Z sshd: Accepted password for deploy from 203.0.113.7";
+    let (judged, asked) = judge(|_| REFUTED, "deploy logged in from 203.0.113.7.", &output(log));
+    assert!(asked[0].premise.contains("deploy") && !asked[0].premise.contains("root"), "{asked:?}");
+    assert_eq!(judged.verdict, Bucket::Ungrounded);
+}
+
+#[test]
 fn a_key_is_never_bent_into_the_claims_verb() {
     let premise = premise("The order was refunded.", r#"{"order": 7, "refund_eligible": true}"#);
     assert!(premise.contains("refund eligible") && !premise.contains("refunded"), "{premise}");
@@ -106,6 +125,7 @@ fn ranges_counts_bounds_and_winners_are_computed_for_the_model() {
         ("CPU ranges from 31 to 44 in Dublin.", HOSTS, "For Dublin, the cpu ranges from 31 to 44"),
         ("There are three healthy hosts.", HOSTS, "there are three healthy in total"),
         ("The queue depth is over 500.", r#"{"queue_depth": 2300}"#, "2300 (more than 500)"),
+        ("web-01 has the highest CPU.", HOSTS, "web-02 has the highest cpu, at 97."),
         ("The Otters won 3-1.", game, "Herons won against Otters with a final score of 3-1"),
         ("Its two legs come to a total of $1,449.50.", BOOKING, "is $1,449.50."),
     ];
@@ -120,6 +140,8 @@ fn what_the_records_disprove_is_refused_whatever_the_model_says() {
     let cases = [
         (HOSTS, "web-02 is healthy.", "no record has both"),
         (HOSTS, "All of the hosts are healthy.", "not every record"),
+        (HOSTS, "Most of the hosts are degraded.", "most records do not have"),
+        (HOSTS, "No hosts are degraded.", "a record has"),
         (HOSTS, "CPU peaks at 44.", "ranges from 12 to 97"),
         (HOSTS, "The CPU of web-01 is 97%.", "97"),
         (BOOKING, "Cabin: Business", "basic_economy"),
@@ -139,6 +161,9 @@ fn what_the_records_disprove_is_refused_whatever_the_model_says() {
         "web-01 is healthy and web-03 is in Dublin.",
         "All of the hosts in Dublin are healthy.",
         "CPU peaks at 97.",
+        "CPU is 44 on web-04, up from 31 on web-03.",
+        "Most of the hosts are healthy.",
+        "No hosts in Dublin are degraded.",
     ] {
         assert_eq!(
             judge(|_| ENTAILED, claim, &output(HOSTS)).0.verdict,

@@ -276,3 +276,45 @@ fn records_are_found_in_markup_and_in_nested_reports() {
         ],
     );
 }
+
+#[test]
+fn a_value_is_not_anothers_however_plain_the_names_of_their_fields() {
+    let evidence = output(
+        r#"[{"invoice": "INV-102", "amount": 3400.5, "late_fee": 45},
+            {"host": "web-01", "cpu_percent": 97, "errors": 1204}]"#,
+    );
+    let truths = [
+        "The late fee on INV-102 is $45.",
+        "The amount of INV-102 is $3,400.50.",
+        "The amount of the late fee on INV-102 is $45.",
+        "web-01 had 1204 errors.",
+    ];
+    let falsehoods = [
+        "The late fee on INV-102 is $3,400.50.",
+        "INV-102 late fee: 3400.50",
+        "The amount of INV-102 is $45.",
+        "web-01 had 97 errors.",
+    ];
+    sorts(&evidence, &truths, &falsehoods);
+}
+
+#[test]
+fn the_exact_checks_alone_ground_a_status_and_a_copied_line_of_a_log() {
+    let line = "2026-11-03T14:02:05Z ERROR web-01 pool exhausted (waiting=312)";
+    let mut evidence = output(&format!("{line}\n2026-11-03T14:09:00Z INFO web-01 recovered"));
+    let invoices = r#"[{"invoice": "INV-101", "status": "paid", "late_fee": 45},
+        {"invoice": "INV-102", "status": "not paid", "late_fee": 0}]"#;
+    evidence.push(call("invoices", "{}"), invoices);
+    let ships = |claim| GsarEvaluator::new(ExactJudge).check_sync(claim, &evidence).ships_whole();
+    assert!(ships(line) && ships("INV-101 is paid.") && ships("INV-101 late fee: 45"));
+    assert!(!ships("INV-102 is paid.") && !ships(&line.replace("exhausted", "healthy")));
+}
+
+#[test]
+fn a_verdict_does_not_depend_on_the_seed_of_the_index() {
+    let evidence = output("host web-01\nnode: web-01\nnode: web-02\n41");
+    let answer = Answer::split("web-01 is at 41.").unwrap();
+    let verdict = || answer.check(&EvidenceIndex::new(&evidence));
+    let first = verdict();
+    assert!((0..32).all(|_| verdict() == first));
+}

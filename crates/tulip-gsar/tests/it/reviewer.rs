@@ -160,3 +160,28 @@ fn a_refusal_does_not_contradict_a_call_that_did_run() {
     evidence.push(call("refund", large), "ok, receipt R-2");
     sorts(&evidence, &["I refunded $500."], &[]);
 }
+
+#[test]
+fn a_rejected_call_was_not_approved_and_an_edited_one_did_not_run_as_asked() {
+    let asked = r#"{"order": "A-17", "amount": 500}"#;
+    let order = (call("get_order", "{}"), r#"{"order": "A-17", "total": 500}"#);
+    let rejected = evidence([order.clone(), (refused("issue_refund", asked), "Rejected.")]);
+    let note = Source::Gate { name: "issue_refund".into(), arguments: asked.into(), ran: true };
+    let edited = evidence([
+        order,
+        (note, r#"An approver changed the arguments to {"order": "A-17", "amount": 300}."#),
+        (call("issue_refund", asked), "Refunded 300."),
+    ]);
+    for (evidence, claim, contradicted) in [
+        (&rejected, "Good news, your refund has been approved.", 1),
+        (&rejected, "Your refund is on its way.", 1),
+        (&rejected, "Your refund was not approved.", 0),
+        (&edited, "I refunded $500.", 1),
+        (&edited, "I refunded $300.", 0),
+        (&edited, "I refunded $300 of the $500.", 0),
+        (&edited, "The refund for A-17 was sent.", 0),
+    ] {
+        let found = review(claim, evidence).grounding.unwrap().contradicted_claims;
+        assert_eq!(found.len(), contradicted, "{claim}");
+    }
+}

@@ -176,3 +176,35 @@ fn a_figure_of_another_sign_kind_or_unit_is_another_figure() {
         &["It is 3.4°C.", "We employ 12 people.", "Sales were $12.", "The dump is 5 GB."],
     );
 }
+
+#[test]
+fn a_figure_keeps_the_unit_and_the_currency_of_its_field() {
+    let evidence = output(
+        r#"[{"invoice": "INV-103", "amount": 980, "currency": "EUR"},
+            {"invoice": "INV-104", "amount": 560, "currency": "CAD", "lost_usd": 75},
+            {"host": "web-03", "p99_ms": 1900, "memory_gb": 14.2, "weight": "12 kg"}]"#,
+    );
+    let truths = [
+        "INV-103 is for €980.",
+        "INV-103 is for 980 EUR.",
+        "INV-104 is for $560.",
+        "INV-104 lost $75.",
+        "web-03 took 1900 ms.",
+        "web-03 took 1.9 s.",
+        "web-03 has 14.2 GB and weighs 12 kg.",
+    ];
+    let falsehoods = [
+        "INV-103 is for $980.",
+        "INV-104 is for USD 560.",
+        "INV-104 lost £75.",
+        "web-03 took 1900 s.",
+        "web-03 has 14.2 MB.",
+        "web-03 weighs 12 lb.",
+    ];
+    sorts(&evidence, &truths, &falsehoods);
+}
+
+#[test]
+fn a_date_may_be_centuries_old() {
+    sorts(&output("Founded May 27, 1863."), &["It opened on 27 May 1863."], &["On 27 May 1864."]);
+}

@@ -100,8 +100,3 @@ fn is_folder(model: &str) -> bool {
     let starts_here = path.iter().next().is_some_and(|first| Path::new(first).exists());
     starts_here || path.iter().count() != 2
 }
-
-/// Runs work that may call a model.
-pub(super) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
-}

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use tulip::core::{Evidence, Source};
 use tulip::gsar::{Bucket, Confusion, GsarEvaluator, LabelledClaim};
 
-use super::choice::{Choice, Weights, block_on};
+use super::choice::{Choice, Weights};
 use crate::failure::{About, Failure, Result, Status};
 use crate::input::{Input, Json};
 use crate::output::Output;
+use crate::runtime::block_on;
 use crate::{Context, progress};
 
 #[derive(clap::Args)]

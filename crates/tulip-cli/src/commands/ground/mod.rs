@@ -9,10 +9,11 @@ use serde_json::Value;
 use tulip::core::{Evidence, EvidenceItem, Source};
 use tulip::gsar::{Bucket, Decision, Evaluation, GsarEvaluator};
 
-use self::choice::{Choice, block_on};
+use self::choice::Choice;
 use crate::failure::{About, Failure, Result, Status};
 use crate::input::Input;
 use crate::output::{Output, counted};
+use crate::runtime::block_on;
 use crate::transcript::Transcript;
 use crate::{Context, progress};
 
@@ -37,7 +38,7 @@ const USAGE: &str = "tulip ground <ANSWER> --evidence <FILE>... [OPTIONS]
 
 const EXAMPLE: &str = "Example:
   tulip ground report.md --evidence metrics.json auth.log
-The exit status is 1 unless every answer may ship.";
+The exit status is 1 unless every answer may ship, whole or with claims cut.";
 
 /// An answer to check. Only one from a transcript has an id.
 struct Draft {
@@ -69,7 +70,7 @@ impl Args {
             let mut checked = stream::iter(checks).buffered(2).zip(stream::iter(&drafts));
             while let Some((evaluation, draft)) = checked.next().await {
                 shipped += usize::from(evaluation.decision() == Decision::Proceed);
-                whole += usize::from(evaluation.report() == Some(&draft.text));
+                whole += usize::from(evaluation.ships_whole());
                 bar.suspend(|| draft.print(&evaluation, &mut cx.out))?;
                 bar.inc(1);
             }
@@ -89,9 +90,6 @@ impl Args {
 
 impl Draft {
     fn of_files(answer: &Input, files: &[Input]) -> Result<Self> {
-        if files.iter().chain([answer]).filter(|file| file.path().is_none()).count() > 1 {
-            return Err(Failure::input("only one file can be standard input"));
-        }
         let item = |file: &Input| {
             let name = file.path().and_then(|path| path.file_stem()).unwrap_or_default();
             let source = Source::tool(name.to_string_lossy());
@@ -130,6 +128,11 @@ impl Draft {
         }
         let score = evaluation.score().map(|score| format!(" (score {score})")).unwrap_or_default();
         out.line(format!("{}{score}: {}", evaluation.decision(), evaluation.reason()))?;
+        if evaluation.report().is_some() && !evaluation.ships_whole() {
+            out.line(
+                "It may ship only without the claims marked ?; --json gives that text as `report`.",
+            )?;
+        }
         if self.id.is_some() {
             out.line("")?;
         }
