@@ -4,24 +4,22 @@ use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
 use super::Config;
-use super::linear::{Linear, matrix, multiply};
+use super::linear::{Input, Linear, matrix, multiply};
+use super::positions::{Positions, Side};
 use super::weights::Weights;
 use crate::{NliError, Precision};
-
-/// Tokens are scored against positions this many at a time. A block meets only `tokens + BLOCK`
-/// distances, where all the tokens together meet twice `tokens`.
-const BLOCK: usize = 48;
 
 pub(super) struct Attention {
     query: Linear,
     key: Linear,
     value: Linear,
-    /// The position table as queries and as keys, which no input changes. Each has a row for each
-    /// feature and a column for each bucket.
-    position_queries: Vec<f32>,
-    position_keys: Vec<f32>,
+    position_queries: Positions,
+    /// Its buckets run backwards, as a query meets them.
+    position_keys: Positions,
+    last_bucket: usize,
     width: usize,
     head_width: usize,
+    precision: Precision,
 }
 
 impl Attention {
@@ -29,25 +27,30 @@ impl Attention {
         file: &Weights,
         name: &str,
         config: &Config,
-        positions: &[f32],
+        positions: &Input,
         precision: Precision,
     ) -> Result<Self, NliError> {
         let width = config.hidden_size;
         let linear = |part, precision| {
             Linear::read(file, &format!("{name}.{part}_proj"), [width, width], precision)
         };
-        let project = |part| {
-            let table = linear(part, Precision::Float32)?.run(positions)?;
-            Ok::<_, NliError>(transpose(&table, width))
-        };
+        let project = |part| linear(part, Precision::Float32)?.run(positions);
+        let (heads, keys) = (config.num_attention_heads, project("key")?);
+        let backwards = keys.rchunks(width).flatten().copied().collect();
         Ok(Self {
             query: linear("query", precision)?,
             key: linear("key", precision)?,
             value: linear("value", precision)?,
-            position_queries: project("query")?,
-            position_keys: project("key")?,
+            position_queries: Positions::new(
+                scaled(project("query")?, width / heads),
+                width,
+                heads,
+            )?,
+            position_keys: Positions::new(backwards, width, heads)?,
+            last_bucket: keys.len() / width - 1,
             width,
-            head_width: width / config.num_attention_heads,
+            head_width: width / heads,
+            precision,
         })
     }
 
@@ -60,72 +63,59 @@ impl Attention {
         buckets: &[usize],
     ) -> Result<Vec<f32>, NliError> {
         let Self { width, head_width, .. } = *self;
-        let (tokens, table) = (x.len() / width, self.position_keys.len() / width);
-        let queries = self.query.run(&x[..rows * width])?;
-        let (keys, values) = (self.key.run(x)?, self.value.run(x)?);
-        let keys_by_feature = transpose(&keys, width);
-        let reversed: Vec<_> = buckets.iter().rev().copied().collect();
-        let scale = 1.0 / (3.0 * head_width as f32).sqrt();
+        let tokens = x.len() / width;
+        let input = Input::of(x, width, self.precision);
+        let first = (rows < tokens).then(|| Input::of(&x[..rows * width], width, self.precision));
+        let queries = self.by_head(&self.query, first.as_ref().unwrap_or(&input), rows)?;
+        let queries = scaled(queries, head_width);
+        let keys = self.by_head(&self.key, &input, tokens)?;
+        let values = self.by_head(&self.value, &input, tokens)?;
+        let backwards: Vec<_> = buckets.iter().rev().map(|it| self.last_bucket - it).collect();
 
         let mut context = vec![0.0; rows * width];
         let (mut scores, mut gathered) = (vec![0.0; rows * tokens], vec![0.0; rows * head_width]);
-        let mut products = vec![0.0; BLOCK * table];
-        for head in (0..width).step_by(head_width) {
-            let of_head = |data, count| matrix(data, [count, head_width], width);
-            let head_keys =
-                matrix(&keys_by_feature[head * tokens..], [head_width, tokens], tokens)?;
-            multiply(&mut scores, of_head(&queries[head..], rows)?, head_keys)?;
-
-            // The products of a block of tokens with the buckets in `used`, and the first bucket.
-            let against =
-                |products: &mut [f32], block, count, positions: &[f32], used: &[usize]| {
-                    let (a, b) = (used[0], used[used.len() - 1]);
-                    let (first, span) = (a.min(b), a.abs_diff(b) + 1);
-                    let positions =
-                        matrix(&positions[head * table + first..], [head_width, span], table)?;
-                    multiply(&mut products[..count * span], of_head(block, count)?, positions)?;
-                    Ok::<_, NliError>((first, span))
-                };
-            for start in (0..tokens).step_by(BLOCK) {
-                let count = BLOCK.min(tokens - start);
-                let used = &buckets[tokens - start - count..tokens - 1 - start + rows];
-                let block = &keys[start * width + head..];
-                let (first, span) =
-                    against(&mut products, block, count, &self.position_queries, used)?;
-                for (i, scores) in scores.chunks_mut(tokens).enumerate() {
-                    let keys = products.chunks_exact(span).zip(&reversed[tokens - 1 - i + start..]);
-                    for (score, (key, bucket)) in scores[start..start + count].iter_mut().zip(keys)
-                    {
-                        *score += key[bucket - first];
-                    }
-                }
-            }
-            for (start, scores) in (0..rows).step_by(BLOCK).zip(scores.chunks_mut(BLOCK * tokens)) {
-                let count = scores.len() / tokens;
-                let used = &buckets[start..start + count + tokens - 1];
-                let block = &queries[start * width + head..];
-                let (first, span) =
-                    against(&mut products, block, count, &self.position_keys, used)?;
-                let queries = scores.chunks_mut(tokens).zip(products.chunks(span));
-                for (i, (scores, query)) in (start..).zip(queries) {
-                    for (score, bucket) in scores.iter_mut().zip(&reversed[tokens - 1 - i..]) {
-                        *score = (*score + query[bucket - first]) * scale;
-                    }
-                    Softmax::new_mut(scores).dispatch();
-                }
+        let heads = queries.chunks(rows * head_width).zip(keys.chunks(tokens * head_width));
+        for (head, ((queries, keys), values)) in
+            heads.zip(values.chunks(tokens * head_width)).enumerate()
+        {
+            let of_head = |data, count| matrix(data, [count, head_width], head_width);
+            multiply(&mut scores, of_head(queries, rows)?, of_head(keys, tokens)?.transposed())?;
+            let zero = tokens - 1;
+            let asked = Side { tokens: keys, partners: rows, buckets, zero, strides: [1, tokens] };
+            self.position_queries.add(head, &asked, &mut scores)?;
+            let (buckets, strides) = (&*backwards, [tokens, 1]);
+            let asking = Side { tokens: queries, partners: tokens, buckets, zero, strides };
+            self.position_keys.add(head, &asking, &mut scores)?;
+            for scores in scores.chunks_mut(tokens) {
+                Softmax::new_mut(scores).dispatch();
             }
 
             let weights = matrix(&scores, [rows, tokens], tokens)?;
-            multiply(&mut gathered, weights, of_head(&values[head..], tokens)?)?;
+            multiply(&mut gathered, weights, of_head(values, tokens)?)?;
             for (context, gathered) in context.chunks_mut(width).zip(gathered.chunks(head_width)) {
-                context[head..head + head_width].copy_from_slice(gathered);
+                context[head * head_width..][..head_width].copy_from_slice(gathered);
             }
         }
         Ok(context)
     }
+
+    /// A layer's output with the rows of each head together, so that they fit in the cache.
+    fn by_head(&self, layer: &Linear, x: &Input, rows: usize) -> Result<Vec<f32>, NliError> {
+        let mut heads = vec![0.0; rows * self.width];
+        layer.each_row(x, |n, row| {
+            for (head, features) in
+                heads.chunks_mut(rows * self.head_width).zip(row.chunks(self.head_width))
+            {
+                head[n * self.head_width..][..self.head_width].copy_from_slice(features);
+            }
+        })?;
+        Ok(heads)
+    }
 }
 
-fn transpose(data: &[f32], width: usize) -> Vec<f32> {
-    use rten_tensor::prelude::*;
-    rten_tensor::NdTensorView::from_data([data.len() / width, width], data).transposed().to_vec()
+/// Scaling the queries scales all three terms of a score.
+fn scaled(mut queries: Vec<f32>, head_width: usize) -> Vec<f32> {
+    let scale = 1.0 / (3.0 * head_width as f32).sqrt();
+    queries.iter_mut().for_each(|query| *query *= scale);
+    queries
 }

@@ -1,12 +1,12 @@
 //! Matrix products, in floats or in eight-bit integers.
 
 use rten_gemm::{
-    BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams,
+    BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, GemmUninitOptions, PackedBMatrix,
 };
-use rten_simd::{Isa, SimdOp};
+use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::MinMax;
 
+use super::bytes::{Bytes, Restore};
 use super::weights::Weights;
 use crate::{NliError, Precision};
 
@@ -32,6 +32,58 @@ pub(super) fn multiply(out: &mut [f32], a: Matrix<f32>, b: Matrix<f32>) -> Resul
     FLOATS.with(|gemm| gemm.gemm(out, a, b, GemmOptions::default())).map_err(NliError::failed)
 }
 
+/// Lays out a matrix with a row for each output, to be multiplied by many times.
+pub(super) fn pack(weights: Matrix<f32>) -> PackedBMatrix<f32> {
+    FLOATS.with(|gemm| gemm.prepack_b(weights.transposed()))
+}
+
+/// Writes `a · b` to `out`, with any bias added to each row.
+pub(super) fn multiply_packed(
+    out: &mut [f32],
+    a: Matrix<f32>,
+    b: &PackedBMatrix<f32>,
+    bias: Option<&[f32]>,
+) -> Result<(), NliError> {
+    let (a, b) = (GemmInputA::Unpacked(a), GemmInputB::Packed(b));
+    let options = GemmOptions { bias: bias.map(BiasVector::Row), ..GemmOptions::default() };
+    FLOATS.with(|gemm| gemm.gemm(out, a, b, options)).map_err(NliError::failed)
+}
+
+/// The rows that a dense layer is given, in its arithmetic. Several layers can share them.
+pub(super) enum Input {
+    Floats(Vec<f32>),
+    Bytes(Bytes),
+}
+
+impl Input {
+    pub(super) fn new(precision: Precision, capacity: usize) -> Self {
+        match precision {
+            Precision::Float32 => Self::Floats(Vec::with_capacity(capacity)),
+            Precision::Int8 => {
+                Self::Bytes(Bytes { bytes: Vec::with_capacity(capacity), rows: Vec::new() })
+            }
+        }
+    }
+
+    /// The rows of `x`, which is `width` wide.
+    pub(super) fn of(x: &[f32], width: usize, precision: Precision) -> Self {
+        let (mut input, mut copy) = (Self::new(precision, x.len()), vec![0.0; width]);
+        for row in x.chunks_exact(width) {
+            copy.copy_from_slice(row);
+            input.push(&mut copy);
+        }
+        input
+    }
+
+    /// Adds a row, and leaves it spoilt.
+    pub(super) fn push(&mut self, row: &mut [f32]) {
+        match self {
+            Self::Floats(floats) => floats.extend_from_slice(row),
+            Self::Bytes(bytes) => bytes.push_input(row),
+        }
+    }
+}
+
 /// A dense layer.
 pub(super) struct Linear {
     weights: Packed,
@@ -41,8 +93,8 @@ pub(super) struct Linear {
 
 enum Packed {
     Floats(PackedBMatrix<f32>),
-    /// With one scale for each output.
-    Bytes(PackedBMatrix<i8>, Vec<f32>),
+    /// With the scale and the sum of each output's weights.
+    Bytes(PackedBMatrix<i8>, Vec<f32>, Vec<i32>),
 }
 
 impl Linear {
@@ -55,127 +107,68 @@ impl Linear {
         let mut floats = file.tensor(&format!("{name}.weight"), &[outputs, inputs])?;
         let bias = file.tensor(&format!("{name}.bias"), &[outputs])?;
         let weights = match precision {
-            Precision::Float32 => {
-                let floats = matrix(&floats, [outputs, inputs], inputs)?;
-                Packed::Floats(FLOATS.with(|gemm| gemm.prepack_b(floats.transposed())))
-            }
+            Precision::Float32 => Packed::Floats(pack(matrix(&floats, [outputs, inputs], inputs)?)),
             Precision::Int8 => {
                 // Without VNNI, x86 adds pairs of products in 16 bits, so it needs a spare bit.
                 let top = if BYTES.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
-                let (mut bytes, mut scales) = (Vec::with_capacity(floats.len()), Vec::new());
-
-                for floats in floats.chunks_mut(inputs) {
-                    let gain = Spread(floats).dispatch();
-                    let (low, high) = MinMax::new(floats).dispatch();
-                    let scale = high.max(-low).max(1e-12) / top;
-                    Round { floats, scale, zero: 128, bytes: &mut bytes }.dispatch();
-                    scales.push(scale / gain);
-                }
-                let bytes: Vec<_> =
-                    bytes.into_iter().map(|byte| (byte ^ 128).cast_signed()).collect();
-                let bytes = matrix(&bytes, [outputs, inputs], inputs)?;
-                Packed::Bytes(BYTES.with(|gemm| gemm.prepack_b(bytes.transposed())), scales)
+                let mut rounded = Bytes::default();
+                floats.chunks_mut(inputs).for_each(|row| rounded.push_weights(row, top));
+                let signed = rounded.bytes.into_iter().map(|byte| (byte ^ 128).cast_signed());
+                let signed: Vec<_> = signed.collect();
+                let sums = signed.chunks(inputs).map(|row| row.iter().map(|&w| i32::from(w)).sum());
+                let weights = matrix(&signed, [outputs, inputs], inputs)?;
+                Packed::Bytes(
+                    BYTES.with(|gemm| gemm.prepack_b(weights.transposed())),
+                    rounded.rows.into_iter().map(|(scale, _)| scale).collect(),
+                    sums.collect(),
+                )
             }
         };
         Ok(Self { weights, bias, inputs })
     }
 
     /// Applies the layer to each row of `x`.
-    pub(super) fn run(&self, x: &[f32]) -> Result<Vec<f32>, NliError> {
-        let (inputs, outputs, rows) = (self.inputs, self.bias.len(), x.len() / self.inputs);
-        match &self.weights {
-            Packed::Floats(weights) => {
-                let mut y = vec![0.0; rows * outputs];
-                let x = GemmInputA::Unpacked(matrix(x, [rows, inputs], inputs)?);
-                let bias = Some(BiasVector::Row(&self.bias));
-                let options = GemmOptions { bias, ..GemmOptions::default() };
-                FLOATS
-                    .with(|gemm| gemm.gemm(&mut y, x, GemmInputB::Packed(weights), options))
-                    .map_err(NliError::failed)?;
-                Ok(y)
-            }
-            Packed::Bytes(weights, weight_scales) => {
-                let mut bytes = Vec::with_capacity(x.len());
-                let (mut scales, mut zeros) = (Vec::new(), Vec::new());
-                let mut spread = vec![0.0; inputs];
-                for x in x.chunks(inputs) {
-                    spread.copy_from_slice(x);
-                    Spread(&mut spread).dispatch();
-                    let x = &spread;
-                    let (low, high) = MinMax::new(x).dispatch();
-                    let scale = (high.max(0.0) - low.min(0.0)).max(1e-12) / 255.0;
-                    let zero = (-low.min(0.0) / scale).round() as u8;
-                    Round { floats: x, scale, zero, bytes: &mut bytes }.dispatch();
-                    scales.push(scale);
-                    zeros.push(zero);
-                }
-                let mut sums = vec![0; rows * outputs];
-                let x = GemmInputA::Unpacked(matrix(&bytes, [rows, inputs], inputs)?);
-                let a_quant = Some(QuantParams { zero_point: &zeros });
-                let options = GemmOptions { a_quant, ..GemmOptions::default() };
-                BYTES
-                    .with(|gemm| gemm.gemm(&mut sums, x, GemmInputB::Packed(weights), options))
-                    .map_err(NliError::failed)?;
-                let mut y = Vec::with_capacity(sums.len());
-                for (sums, scale) in sums.chunks(outputs).zip(scales) {
-                    let terms = sums.iter().zip(weight_scales).zip(&self.bias);
-                    y.extend(
-                        terms.map(|((&sum, weight), bias)| sum as f32 * scale * weight + bias),
-                    );
-                }
-                Ok(y)
-            }
-        }
+    pub(super) fn run(&self, x: &Input) -> Result<Vec<f32>, NliError> {
+        let rows = match x {
+            Input::Floats(floats) => floats.len() / self.inputs,
+            Input::Bytes(bytes) => bytes.rows.len(),
+        };
+        let mut y = Vec::with_capacity(rows * self.bias.len());
+        self.each_row(x, |_, row| y.extend_from_slice(row))?;
+        Ok(y)
     }
-}
 
-/// Rounds floats to bytes. `rten_vecmath::Quantize` does the same, but in some builds it is not
-/// inlined, and then takes a fifth of the model's time.
-struct Round<'a> {
-    floats: &'a [f32],
-    scale: f32,
-    zero: u8,
-    bytes: &'a mut Vec<u8>,
-}
-
-impl SimdOp for Round<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn eval<I: Isa>(self, _: I) {
-        /// Adding this leaves the nearest integer in a float's low bits.
-        const SHIFT: f32 = 12_582_912.0;
-        let (factor, start) = (1.0 / self.scale, self.bytes.len());
-        let offset = i32::from(self.zero) - SHIFT.to_bits().cast_signed();
-        self.bytes.resize(start + self.floats.len(), 0);
-        for (byte, float) in self.bytes[start..].iter_mut().zip(self.floats) {
-            let bits = (float * factor + SHIFT).to_bits().cast_signed();
-            *byte = bits.wrapping_add(offset).clamp(0, 255) as u8;
-        }
-    }
-}
-
-/// A Walsh–Hadamard transform across a row's groups of 16, which shares a few outlying features
-/// among many, so that they no longer use up the range of a byte. Applied to both rows of a dot
-/// product, it only multiplies the result by the factor that it returns.
-struct Spread<'a>(&'a mut [f32]);
-
-impl SimdOp for Spread<'_> {
-    type Output = f32;
-
-    #[inline(always)]
-    fn eval<I: Isa>(self, _: I) -> f32 {
-        let (groups, []) = self.0.as_chunks_mut::<16>() else { return 1.0 };
-        let mut apart = 1;
-        while groups.len().is_multiple_of(2 * apart) && !groups.is_empty() {
-            for block in groups.chunks_exact_mut(2 * apart) {
-                let (left, right) = block.split_at_mut(apart);
-                for (a, b) in left.as_flattened_mut().iter_mut().zip(right.as_flattened_mut()) {
-                    (*a, *b) = (*a + *b, *a - *b);
+    /// Gives `take` each row of the output and its number, while the row is still in the cache.
+    pub(super) fn each_row(
+        &self,
+        x: &Input,
+        mut take: impl FnMut(usize, &mut [f32]),
+    ) -> Result<(), NliError> {
+        let (inputs, outputs, bias) = (self.inputs, self.bias.len(), &self.bias);
+        match (&self.weights, x) {
+            (Packed::Floats(weights), Input::Floats(x)) => {
+                let mut y = vec![0.0; x.len() / inputs * outputs];
+                let x = matrix(x, [x.len() / inputs, inputs], inputs)?;
+                multiply_packed(&mut y, x, weights, Some(bias))?;
+                y.chunks_mut(outputs).enumerate().for_each(|(n, row)| take(n, row));
+            }
+            (Packed::Bytes(weights, scales, sums), Input::Bytes(Bytes { bytes, rows })) => {
+                let x = matrix(bytes, [rows.len(), inputs], inputs)?;
+                let mut products = Box::new_uninit_slice(rows.len() * outputs);
+                let products = BYTES.with(|gemm| {
+                    let (x, weights) = (&gemm.prepack_a(x), GemmInputB::Packed(weights));
+                    let options = GemmUninitOptions::default();
+                    gemm.gemm_uninit(&mut products, GemmInputA::Packed(x), weights, options)
+                });
+                let products = products.map_err(NliError::failed)?.chunks(outputs);
+                let output = &mut vec![0.0; outputs];
+                for (n, (products, &input)) in products.zip(rows).enumerate() {
+                    Restore { output, products, input, scales, sums, bias }.dispatch();
+                    take(n, output);
                 }
             }
-            apart *= 2;
+            _ => return Err(NliError::failed("a layer and its input differ in precision")),
         }
-        apart as f32
+        Ok(())
     }
 }

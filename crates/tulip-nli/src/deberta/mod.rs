@@ -2,15 +2,17 @@
 #![allow(clippy::indexing_slicing, reason = "every shape is checked when the weights are read")]
 
 mod attention;
+mod bytes;
 mod config;
 mod linear;
+mod positions;
 mod weights;
 
 use std::path::Path;
 
 use attention::Attention;
 pub(crate) use config::Config;
-use linear::Linear;
+use linear::{Input, Linear};
 use rayon::prelude::*;
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
@@ -40,7 +42,9 @@ impl Deberta {
         let (file, width) = (Weights::open(path)?, config.hidden_size);
         let shape = [2 * usize::from(config.position_buckets), width];
         let mut positions = file.tensor("deberta.encoder.rel_embeddings.weight", &shape)?;
-        Norm::read(&file, "deberta.encoder", config)?.run(&mut positions, &[]);
+        let norm = Norm::read(&file, "deberta.encoder", config)?;
+        positions.chunks_mut(width).for_each(|row| norm.run(row, &[]));
+        let positions = Input::Floats(positions);
         let layer = |n| Layer::read(&file, n, config, &positions, precision);
         let head = file.tensor("classifier.weight", &[3, width])?;
         let mut fingerprint = Digest::builder("nli").json(&head.into()).finish().to_string();
@@ -68,9 +72,10 @@ impl Deberta {
         let width = self.config.hidden_size;
         let mut x = Vec::with_capacity(tokens.len() * width);
         for &token in tokens {
-            x.extend(self.file.row(WORDS, token as usize, width)?);
+            let mut row = self.file.row(WORDS, token as usize, width)?;
+            self.embedding_norm.run(&mut row, &[]);
+            x.extend(row);
         }
-        self.embedding_norm.run(&mut x, &[]);
         let reach = tokens.len().cast_signed();
         let buckets: Vec<_> = (1 - reach..reach).map(|apart| self.config.bucket(apart)).collect();
         for (n, layer) in self.layers.iter().enumerate() {
@@ -78,9 +83,9 @@ impl Deberta {
             let rows = if n + 1 == self.layers.len() { 1 } else { tokens.len() };
             x = layer.run(&x, rows, &buckets)?;
         }
-        let mut pooled = self.pooler.run(&x)?;
+        let mut pooled = self.pooler.run(&Input::Floats(x))?;
         Gelu {}.map_mut(&mut pooled);
-        let logits = self.classifier.run(&pooled)?;
+        let logits = self.classifier.run(&Input::Floats(pooled))?;
         if !logits.iter().all(|logit| logit.is_finite()) {
             return Err(NliError::failed("its output is not a number; the weights may be damaged"));
         }
@@ -96,6 +101,7 @@ struct Layer {
     up: Linear,
     down: Linear,
     down_norm: Norm,
+    precision: Precision,
 }
 
 impl Layer {
@@ -103,7 +109,7 @@ impl Layer {
         file: &Weights,
         n: usize,
         config: &Config,
-        positions: &[f32],
+        positions: &Input,
         precision: Precision,
     ) -> Result<Self, NliError> {
         let (width, wide) = (config.hidden_size, config.intermediate_size);
@@ -121,16 +127,29 @@ impl Layer {
             up: Linear::read(file, &name("intermediate.dense"), [width, wide], precision)?,
             down: Linear::read(file, &name("output.dense"), [wide, width], precision)?,
             down_norm: Norm::read(file, &name("output"), config)?,
+            precision,
         })
     }
 
     fn run(&self, x: &[f32], rows: usize, buckets: &[usize]) -> Result<Vec<f32>, NliError> {
-        let mut mixed = self.mix.run(&self.attention.run(x, rows, buckets)?)?;
-        self.mix_norm.run(&mut mixed, x);
-        let mut wide = self.up.run(&mixed)?;
-        Gelu {}.map_mut(&mut wide);
-        let mut y = self.down.run(&wide)?;
-        self.down_norm.run(&mut y, &mixed);
+        let (context, width) = (self.attention.run(x, rows, buckets)?, self.mix_norm.gain.len());
+        let mut mixed = Vec::with_capacity(rows * width);
+        let mut narrow = Input::new(self.precision, rows * width);
+        self.mix.each_row(&Input::of(&context, width, self.precision), |n, row| {
+            self.mix_norm.run(row, &x[n * width..]);
+            mixed.extend_from_slice(row);
+            narrow.push(row);
+        })?;
+        let mut wide = Input::new(self.precision, rows * width * 4);
+        self.up.each_row(&narrow, |_, row| {
+            Gelu {}.map_mut(row);
+            wide.push(row);
+        })?;
+        let mut y = Vec::with_capacity(rows * width);
+        self.down.each_row(&wide, |n, row| {
+            self.down_norm.run(row, &mixed[n * width..]);
+            y.extend_from_slice(row);
+        })?;
         Ok(y)
     }
 }
@@ -147,21 +166,18 @@ impl Norm {
         Ok(Self { gain: tensor("weight")?, bias: tensor("bias")?, epsilon: config.layer_norm_eps })
     }
 
-    /// Adds `residual` to `x`, and normalises each row.
-    fn run(&self, x: &mut [f32], residual: &[f32]) {
-        x.iter_mut().zip(residual).for_each(|(x, residual)| *x += residual);
-        let width = self.gain.len();
-        for row in x.chunks_mut(width) {
-            let mean = Sum::new(row).dispatch() / width as f32;
-            let variance = SumSquareSub::new(row, mean).dispatch() / width as f32;
-            let options = NormalizeOptions {
-                pre_scale_bias: mean,
-                scale: 1.0 / (variance + self.epsilon).sqrt(),
-                element_scale: Some(&self.gain),
-                bias: 0.0,
-                element_bias: Some(&self.bias),
-            };
-            Normalize::new_mut(row, options).dispatch();
-        }
+    /// Adds the start of `residual` to a row, and normalises it.
+    fn run(&self, row: &mut [f32], residual: &[f32]) {
+        row.iter_mut().zip(residual).for_each(|(x, residual)| *x += residual);
+        let mean = Sum::new(row).dispatch() / row.len() as f32;
+        let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
+        let options = NormalizeOptions {
+            pre_scale_bias: mean,
+            scale: 1.0 / (variance + self.epsilon).sqrt(),
+            element_scale: Some(&self.gain),
+            bias: 0.0,
+            element_bias: Some(&self.bias),
+        };
+        Normalize::new_mut(row, options).dispatch();
     }
 }
