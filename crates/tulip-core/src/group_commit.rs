@@ -4,6 +4,7 @@
 //! is queued when the thread comes free shares one write and one sync. There is no timer, so a lone
 //! caller never waits for company.
 
+use std::cell::Cell;
 use std::fmt;
 use std::io;
 use std::ops::DerefMut;
@@ -32,6 +33,29 @@ pub trait Batched: Send + 'static {
     fn run_at_once(&mut self, job: Self::Job) -> Result<Self::Output, Self::Job> {
         Err(job)
     }
+
+    /// Whether [`run`](Self::run) works on any thread, as it does if it needs no async runtime.
+    fn runs_anywhere(&self) -> bool {
+        false
+    }
+}
+
+thread_local! {
+    static MAY_BLOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does `work`, saying whether this thread has nothing else to do while it waits for a job.
+///
+/// If so, a lone caller does its own syncs, which saves waking a thread and being woken.
+pub fn with_blocking<T>(may_block: bool, work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            MAY_BLOCK.set(self.0);
+        }
+    }
+    let _restore = Restore(MAY_BLOCK.replace(may_block));
+    work()
 }
 
 /// Runs a [`Batched`] back end on its own thread. Dropping it finishes the jobs that are queued.
@@ -72,11 +96,14 @@ impl<B: Batched> GroupCommit<B> {
         let (reply, output) = oneshot::channel();
         // Callers who have company gain more from sharing a batch.
         let done = match self.idle().filter(|_| self.shared.company.load(Ordering::Relaxed) == 0) {
-            Some(mut backend) => backend.run_at_once(job),
+            Some(mut backend) if MAY_BLOCK.get() && backend.runs_anywhere() => {
+                Ok(backend.run(vec![job]).pop())
+            }
+            Some(mut backend) => backend.run_at_once(job).map(Some),
             None => Err(job),
         };
         match done {
-            Ok(done) => drop(reply.send(done)),
+            Ok(done) => drop(done.map(|done| reply.send(done))),
             Err(job) => {
                 self.shared.unfinished.fetch_add(1, Ordering::AcqRel);
                 // If the thread is gone, `reply` is dropped here and `output` says so.

@@ -1,4 +1,4 @@
-"""tulip-agents and ctrlrun, doing the work of `cargo xtask bench`. See ../worker.rs."""
+"""tulip-agents and ctrlrun, doing the work of `cargo xtask bench`. See ../tulip/src/worker.rs."""
 
 # The peers are installed only in the benchmark's own environment.
 # mypy: disable-error-code="import-not-found, import-untyped"

@@ -65,13 +65,13 @@ const SLICED: &str = "Cedar is given only the 5 rules for the action, sliced bef
     caller. Tulip finds them itself.";
 const OUTCOME: &str = "Tulip records the arguments, claims the effect and records its outcome. \
     tulip-agents does none of these, and has fixed checks in place of rules.";
-const SYNCS: &str = "Tulip syncs the claim and the decision before each effect. ctrlrun does not \
-    sync for a call, and is measured with one caller.";
+const SYNCS: &str = "Tulip syncs the claim and the decision before each effect. ctrlrun blocks its \
+    caller, does not sync for a call, and is measured with one caller.";
 const HOLDS: &str = "Tulip also judges the action, runs it, and records each step on a file trail.";
 const RECORDS: &str = "Each side verifies a trail in its own format, written by its own `admit`.";
 const HISTORY: &str =
     "Each follow-up reads the run's whole journal, and gives the model all of it.";
-const SERVER: &str = "The server is on the same cores, and holds the trail too, unsigned.";
+const SERVER: &str = "The server is on the same cores, and holds the signed trail too.";
 
 #[rustfmt::skip]
 pub(super) fn usual() -> Vec<Row> {
@@ -93,7 +93,9 @@ pub(super) fn usual() -> Vec<Row> {
             .beside(CEDAR, sliced, Better(2.0)).note(SLICED),
         cpu("admit", "`admit`, trail in memory", Tulip.of("admit", 0))
             .beside(AGENTS, Python.of("admit", 0), Better(2.0)).note(OUTCOME),
-        wall("once-alone", "`admit` with a `once` key, SQLite and a file trail", Tulip.of("once", 1))
+        wall("once-blocking", "`admit_sync` with a `once` key, SQLite and a file trail", Tulip.of("once-blocking", 1))
+            .beside(CTRLRUN, ctrlrun, Better(2.0)).note(SYNCS),
+        wall("once-alone", "The same through `admit`, which never blocks its thread", Tulip.of("once", 1))
             .beside(CTRLRUN, ctrlrun, Better(2.0)).note(SYNCS),
         wall("once-64", "The same, 64 callers, per call", Tulip.per("once", 64))
             .beside(CTRLRUN, ctrlrun, Better(20.0)).note(SYNCS),

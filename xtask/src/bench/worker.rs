@@ -1,4 +1,4 @@
-//! The processes that do one side's work. `xtask/peers/worker.rs` says how they answer.
+//! The processes that do one side's work. `xtask/peers/tulip/src/worker.rs` says how they answer.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};

@@ -18,6 +18,7 @@ pub use permit::Permit;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use ticket::Ticket;
+use tulip_core::group_commit::with_blocking;
 use tulip_core::{AuditSink, CallError, Clock, MemoryStore, Store, SystemClock};
 
 use crate::claim::Ending;
@@ -117,7 +118,9 @@ impl Gate {
         action: Action,
         effect: impl FnOnce(Permit) -> Result<T, CallError>,
     ) -> Result<Admitted<T>, AdmissionError> {
-        pollster::block_on(self.admit(action, |permit| ready(effect(permit))))
+        // The effect may run an executor of its own, whose tasks must not block one another.
+        let effect = |permit| ready(with_blocking(false, || effect(permit)));
+        with_blocking(true, || pollster::block_on(self.admit(action, effect)))
     }
 
     /// The handle through which people decide this gate's holds and resolve its doubts.

@@ -152,6 +152,10 @@ impl Medium for FileMedium {
         ends?.ok()?.pop()
     }
 
+    fn runs_anywhere(&self) -> bool {
+        true
+    }
+
     fn source(&self) -> Source {
         let path = self.path.clone();
         Box::new(move |seq| Ok(Box::new(read_file_near(&path, seq)?)))

@@ -37,6 +37,11 @@ pub(crate) trait Medium: Send + 'static {
         None
     }
 
+    /// Whether it can be written from any thread.
+    fn runs_anywhere(&self) -> bool {
+        false
+    }
+
     fn source(&self) -> Source;
 }
 
@@ -78,5 +83,9 @@ impl Batched for Writer {
             _ => None,
         };
         end.map(Ok).ok_or(job)
+    }
+
+    fn runs_anywhere(&self) -> bool {
+        self.medium.runs_anywhere()
     }
 }

@@ -47,6 +47,10 @@ impl Batched for Database {
         // Whatever went wrong, nothing was written, and the thread can wait for it or report it.
         answers.ok().and_then(|mut answers| answers.pop()).ok_or(job)
     }
+
+    fn runs_anywhere(&self) -> bool {
+        true
+    }
 }
 
 /// About how many pages some writes add to the log.

@@ -2,7 +2,7 @@
 
 mod cedar;
 mod rig;
-#[path = "../../worker.rs"]
+#[path = "../../tulip/src/worker.rs"]
 mod worker;
 
 fn main() {

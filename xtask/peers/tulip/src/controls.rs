@@ -74,19 +74,33 @@ fn orders() -> impl FnMut() -> u64 {
     }
 }
 
-pub(crate) fn once(gate: Gate, callers: u64) -> Work {
-    let (mut order, mut effects) = (orders(), 0);
-    let twice = refund(order()).once(order());
-    for action in [twice.clone(), twice] {
+/// What comes of calling twice with one key.
+fn called_twice(gate: &Gate, order: u64) -> String {
+    let mut effects = 0;
+    for _ in 0..2 {
         let effect = |_| {
             effects += 1;
             Ok(())
         };
-        gate.admit_sync(action, effect).unwrap();
+        gate.admit_sync(refund(order).once(order), effect).unwrap();
     }
+    format!("{effects} effect for 2 calls with one key")
+}
+
+pub(crate) fn once(gate: Gate, callers: u64) -> Work {
+    let mut order = orders();
+    let answer = called_twice(&gate, order());
     Box::new(move |count| {
         together(callers, count * callers, || admit_once(&gate, order()));
-        format!("{effects} effect for 2 calls with one key")
+        answer.clone()
+    })
+}
+
+pub(crate) fn once_blocking(gate: Gate) -> Work {
+    let mut order = orders();
+    repeating(called_twice(&gate, order()), move || {
+        let order = order();
+        assert!(!gate.admit_sync(refund(order).once(order), |_| Ok(order)).unwrap().replayed);
     })
 }
 

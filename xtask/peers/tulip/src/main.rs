@@ -3,9 +3,7 @@
 
 mod controls;
 mod reasoning;
-#[path = "../../worker.rs"]
 mod worker;
-#[path = "../../../../crates/tulip/benches/controls/workloads.rs"]
 mod workloads;
 
 use std::path::Path;
@@ -23,6 +21,7 @@ fn main() {
         "decide-file-json" => controls::decide_json(controls::policy_file(size)),
         "admit" => controls::admit(),
         "once" => controls::once(durable_gate(here), size),
+        "once-blocking" => controls::once_blocking(durable_gate(here)),
         "once-signed" => controls::once(state("state"), size),
         "once-postgres" => controls::once(state(&std::env::var("BENCH_POSTGRES").unwrap()), size),
         "once-after" => controls::once(controls::with_settled(durable_gate(here), size), 1),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 
-pub(crate) const REQUEST: &str = include_str!("../../crates/tulip/benches/controls/request.json");
+pub(crate) const REQUEST: &str = include_str!("request.json");
 
 /// Does some work a number of times, and gives an answer that does not depend on that number.
 pub(crate) type Work = Box<dyn FnMut(u64) -> String>;

@@ -6,6 +6,7 @@
     reason = "a benchmark fails by panicking"
 )]
 
+#[path = "../src/workloads.rs"]
 mod workloads;
 
 use std::hint::black_box;
