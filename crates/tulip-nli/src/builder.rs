@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use futures_channel::oneshot;
 
-use crate::hub::{self, Download, OnDownload};
+#[cfg(feature = "hub")]
+use crate::hub::fetch;
 use crate::{NliError, NliModel};
 
 /// The model that the embedded judge's default cuts were fitted to, at a fixed revision.
@@ -25,6 +26,20 @@ pub enum Precision {
     /// Single-precision floats, which give PyTorch's logits.
     Float32,
 }
+
+/// How far the download of one file has got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Download {
+    /// The file's name.
+    pub file: &'static str,
+    /// The bytes received.
+    pub received: u64,
+    /// The file's size in bytes.
+    pub size: u64,
+}
+
+pub(crate) type OnDownload = Arc<dyn Fn(Download) + Send + Sync>;
 
 /// Says which [`NliModel`] to load. The default is [`DEFAULT_MODEL`] in [`Precision::Int8`].
 #[derive(Clone)]
@@ -83,11 +98,17 @@ impl NliModelBuilder {
         match self.origin {
             Origin::Folder(folder) => NliModel::read(&folder, None, self.precision),
             Origin::Hub(model) => {
-                let (folder, pinned) = hub::fetch(&model, &self.on_download)?;
+                let (folder, pinned) = fetch(&model, &self.on_download)?;
                 NliModel::read(&folder, Some(pinned), self.precision)
             }
         }
     }
+}
+
+#[cfg(not(feature = "hub"))]
+fn fetch(model: &str, _: &OnDownload) -> Result<(PathBuf, String), NliError> {
+    let reason = "tulip-nli was built without its `hub` feature; name a folder".to_owned();
+    Err(NliError::Download { model: model.to_owned(), file: crate::model::CONFIG, reason })
 }
 
 impl fmt::Debug for NliModelBuilder {

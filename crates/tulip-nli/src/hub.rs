@@ -11,25 +11,9 @@ use std::time::Duration;
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClient, HFRepository, RepoTypeModel};
 
-use crate::NliError;
-
-pub(crate) const CONFIG: &str = "config.json";
-pub(crate) const TOKENIZER: &str = "tokenizer.json";
-pub(crate) const WEIGHTS: &str = "model.safetensors";
-
-/// How far the download of one file has got.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Download {
-    /// The file's name.
-    pub file: &'static str,
-    /// The bytes received.
-    pub received: u64,
-    /// The file's size in bytes.
-    pub size: u64,
-}
-
-pub(crate) type OnDownload = Arc<dyn Fn(Download) + Send + Sync>;
+use crate::builder::OnDownload;
+use crate::model::{CONFIG, TOKENIZER, WEIGHTS};
+use crate::{Download, NliError};
 
 /// The folder that holds the model, and its name with the commit: `OWNER/NAME@COMMIT`.
 pub(crate) fn fetch(model: &str, report: &OnDownload) -> Result<(PathBuf, String), NliError> {

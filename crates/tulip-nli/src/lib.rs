@@ -19,10 +19,10 @@
 mod builder;
 mod deberta;
 mod error;
+#[cfg(feature = "hub")]
 mod hub;
 mod model;
 
-pub use builder::{DEFAULT_MODEL, NliModelBuilder, Precision};
+pub use builder::{DEFAULT_MODEL, Download, NliModelBuilder, Precision};
 pub use error::NliError;
-pub use hub::Download;
 pub use model::{Logits, MAX_TOKENS, NliModel};

@@ -13,7 +13,11 @@ use tulip_core::entailment::{EntailmentError, Pair, Relation};
 use tulip_core::{BoxFuture, Entailment};
 
 use crate::deberta::{Config, Deberta};
-use crate::{NliError, NliModelBuilder, Precision, hub};
+use crate::{NliError, NliModelBuilder, Precision};
+
+pub(crate) const CONFIG: &str = "config.json";
+pub(crate) const TOKENIZER: &str = "tokenizer.json";
+pub(crate) const WEIGHTS: &str = "model.safetensors";
 
 /// The most tokens in a premise and hypothesis together. The models were trained on up to 512.
 pub const MAX_TOKENS: usize = 2048;
@@ -74,12 +78,12 @@ impl NliModel {
         name: Option<String>,
         precision: Precision,
     ) -> Result<Self, NliError> {
-        let config = Config::read(&folder.join(hub::CONFIG))?;
+        let config = Config::read(&folder.join(CONFIG))?;
         let threads = ThreadPoolBuilder::new().thread_name(|n| format!("tulip-nli-{n}")).build();
         let threads = threads.map_err(NliError::failed)?;
         let (tokenizer, network) = threads.join(
-            || read_tokenizer(&folder.join(hub::TOKENIZER)),
-            || Deberta::read(&folder.join(hub::WEIGHTS), &config, precision),
+            || read_tokenizer(&folder.join(TOKENIZER)),
+            || Deberta::read(&folder.join(WEIGHTS), &config, precision),
         );
         let (tokenizer, network) = (tokenizer?, network?);
         let name = name.unwrap_or_else(|| format!("folder@{}", network.fingerprint()));

@@ -1,7 +1,6 @@
 //! Chooses the records that bear on a claim, at a cost that does not grow with the evidence.
 
 use std::collections::{BTreeSet, HashSet};
-
 use std::ops::Range;
 
 use tulip_core::Source;

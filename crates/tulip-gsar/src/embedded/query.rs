@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::index::{Entry, Term};
 use crate::text::words::{self, STOP, WordSet, akin, stem};
-use crate::text::{self, Date, Number, Token, Value};
+use crate::text::{self, Number, Token, Value};
 use crate::{EvidenceIndex, exact};
 
 static ORDINAL: WordSet = WordSet::new("st nd rd th");
@@ -70,12 +70,7 @@ impl Query {
                 [stem(word)].into_iter().chain(short).map(|form| find(Term::Word(form)));
             forms.find(|entries| !entries.is_empty()).unwrap_or_default()
         });
-        let values = self.tokens.iter().map(|token| match token.value {
-            Value::Number(number) => index.numbers.between(number.value, number.value),
-            Value::Date(date) => find(Term::Date(Date { year: None, ..date })),
-            Value::Time(time) => find(Term::Time(time)),
-            _ => find(Term::Name(&token.text)),
-        });
+        let values = self.tokens.iter().map(|token| index.as_written(token));
         words.chain(values).filter(|entries| !entries.is_empty()).collect()
     }
 

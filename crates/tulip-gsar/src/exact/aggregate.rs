@@ -178,7 +178,7 @@ impl Figure<'_> {
             let mut seen = HashSet::new();
             is(entries.filter(|entry| seen.insert(entry.label)).take(value as usize + 1).count())
         };
-        if lookup::is_unit(reading.word(at + 1)) {
+        if lookup::is_scaled(reading.word(at + 1)) {
             // "The next five days" are those that a forecast or a schedule has dates for.
             let mut dates = index.terms.find(Term::Series("date")).iter();
             return reading.word(at + 1) == "days"

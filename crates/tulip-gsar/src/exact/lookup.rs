@@ -47,7 +47,8 @@ const UNITS: [(&str, &str, f64); 15] = [
     ("gb gib", "mb mib mi", 1024.0),
 ];
 
-pub(super) fn is_unit(word: &str) -> bool {
+/// Whether a word is a unit of time or of size.
+pub(super) fn is_scaled(word: &str) -> bool {
     !word.is_empty()
         && UNITS
             .iter()
@@ -209,7 +210,7 @@ pub(super) fn tolerance(reading: &Reading<'_>, at: usize, number: Number) -> (f6
         || (!number.money && step < 1.0)
         || reading.gap(at + 1).contains('°')
         || reading.word(at + 1) == "degrees"
-        || is_unit(reading.word(at + 1));
+        || is_scaled(reading.word(at + 1));
     if reading.has(leading.clone(), &ABOUT) || reading.gap(at).contains(['~', '≈']) {
         (value - slack / 2.0, value + slack / 2.0)
     } else if reading.has(leading.clone(), &ABOVE) {

@@ -5,7 +5,7 @@ use tulip_core::Source;
 use super::anchor::{Anchor, Relation};
 use super::reading::{REACH, Reading};
 use super::subject::{Subject, Subjects};
-use super::{action, lookup};
+use super::{action, lookup, unit};
 use crate::EvidenceIndex;
 use crate::index::{Entry, Layout, NodeId, Term};
 use crate::text::words::{GENERIC, STOP, akin, is_plural, stem};
@@ -202,9 +202,7 @@ impl<'a> Place<'a> {
             let unit = tokens.next().map_or("", |token| &token.text);
             (theirs.percent && (ours.money || is_counted))
                 || (theirs.money && ours.percent)
-                || (lookup::is_unit(next)
-                    && lookup::is_unit(unit)
-                    && next.get(..1) != unit.get(..1))
+                || unit::differ(next, unit)
         };
         let near = self.neighbours(node, 1);
         !near.is_empty() && near.iter().all(differs)

@@ -42,7 +42,7 @@ pub(crate) fn is_unit(word: &str) -> bool {
 }
 
 /// Whether two words are different units of one quantity.
-fn differ(one: &str, other: &str) -> bool {
+pub(super) fn differ(one: &str, other: &str) -> bool {
     QUANTITIES.iter().any(|units| {
         [one, other].iter().all(|word| units.iter().any(|unit| spells(unit, word)))
             && !units.iter().any(|unit| spells(unit, one) && spells(unit, other))

@@ -7,7 +7,7 @@ use tulip_core::EvidenceItem;
 use super::{Entry, EvidenceIndex, Layout, NodeId, Term};
 use crate::Statement;
 use crate::text::words::{STOP, stem};
-use crate::text::{self, Date, Value};
+use crate::text::{self, Date, Token, Value};
 
 /// How many terms of a claim, and how many occurrences at each end of a term's list, are followed.
 const TERMS: usize = 48;
@@ -76,14 +76,19 @@ impl EvidenceIndex {
         for token in text::tokens(&text::plain(text)) {
             let words = token.words().filter(|word| !STOP.has(word));
             postings.extend(words.map(|word| self.terms.find(Term::Word(stem(word)))));
-            postings.push(match token.value {
-                Value::Number(number) => self.numbers.between(number.value, number.value),
-                Value::Date(date) => self.terms.find(Term::Date(Date { year: None, ..date })),
-                Value::Time(time) => self.terms.find(Term::Time(time)),
-                _ => self.terms.find(Term::Name(&token.text)),
-            });
+            postings.push(self.as_written(&token));
         }
         postings
+    }
+
+    /// Where a token's value occurs, with no rounding or conversion. A date may be of any year.
+    pub(crate) fn as_written(&self, token: &Token) -> &[Entry] {
+        match token.value {
+            Value::Number(number) => self.numbers.between(number.value, number.value),
+            Value::Date(date) => self.terms.find(Term::Date(Date { year: None, ..date })),
+            Value::Time(time) => self.terms.find(Term::Time(time)),
+            _ => self.terms.find(Term::Name(&token.text)),
+        }
     }
 
     /// The record around a node, or as much of it as fits. A hit on a call stands for its result.
