@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rmcp::model::PaginatedRequestParams;
 use tokio::time::timeout;
+use tulip_core::BoxFuture;
 
 use super::tool::Definition;
 use super::{McpClient, fault};
@@ -27,12 +28,17 @@ impl McpClient {
         {
             return Ok(listing.clone());
         }
-        let fresh = timeout(TIMEOUT, Box::pin(self.list())).await;
+        let fresh = timeout(TIMEOUT, self.boxed_list()).await;
         let fresh = fresh.unwrap_or_else(|_| Err("it did not answer within 30 seconds".into()));
         let earlier = listed.take().map(|(_, earlier)| earlier);
         let fresh = fresh.map_err(|cause| McpError::List { server: self.name(), cause })?;
         let listing = earlier.filter(|earlier| *earlier == fresh).unwrap_or(fresh);
         Ok(listed.insert((changes, listing)).1.clone())
+    }
+
+    /// Behind a pointer it is compiled once, and does not swell the future of every call.
+    fn boxed_list(&self) -> BoxFuture<'_, Result<Listing, String>> {
+        Box::pin(self.list())
     }
 
     async fn list(&self) -> Result<Listing, String> {

@@ -28,7 +28,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 pub use tool::McpTool;
-use tulip_core::{Digest, ToolSpec};
+use tulip_core::{BoxFuture, Digest, ToolSpec};
 use upstream::Address;
 pub use upstream::Upstream;
 
@@ -59,7 +59,12 @@ struct Link {
 
 impl Upstream {
     /// Starts or reaches the server, and completes the handshake.
-    pub async fn connect(self) -> Result<McpClient, McpError> {
+    pub fn connect(self) -> impl Future<Output = Result<McpClient, McpError>> + Send {
+        // Behind a pointer, rmcp's client is compiled once, and not in each caller too.
+        Box::pin(self.open()) as BoxFuture<'static, _>
+    }
+
+    async fn open(self) -> Result<McpClient, McpError> {
         let (label, identity, deadline) = (self.label(), self.identity(), self.deadline);
         let failed = |cause: upstream::Fault| McpError::Connect {
             server: self.label(),

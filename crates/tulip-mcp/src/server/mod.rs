@@ -4,11 +4,11 @@ mod answer;
 mod call;
 mod catalogue;
 mod conversation;
-mod input;
+mod requests;
 mod session;
+mod transport;
 
 use std::fmt;
-use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -77,13 +77,20 @@ impl McpServer {
         read: impl AsyncRead + Send + Unpin + 'static,
         write: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<(), McpError> {
-        session::serve(self.0.clone(), (read, write), pending()).await
+        let (_running, served) = session::serve(self.0.clone(), Box::new(read), Box::new(write));
+        served.await
     }
 
     /// Serves the client that started this process, until it leaves or `stop` is ready. Effects that
     /// are then under way are left in doubt.
     pub async fn serve_stdio(&self, stop: impl Future<Output = ()>) -> Result<(), McpError> {
-        session::serve(self.0.clone(), rmcp::transport::io::stdio_pipes(), stop).await
+        let (read, write) = rmcp::transport::io::stdio_pipes();
+        let (running, mut served) = session::serve(self.0.clone(), Box::new(read), Box::new(write));
+        tokio::select! {
+            ended = &mut served => return ended,
+            () = stop => drop(running),
+        }
+        served.await
     }
 }
 

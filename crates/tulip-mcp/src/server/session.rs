@@ -12,12 +12,17 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::time::timeout;
 
+use tulip_core::BoxFuture;
+
 use super::conversation::Conversation;
-use super::{Config, input};
+use super::{Config, transport};
 use crate::McpError;
+
+pub(super) type Reader = Box<dyn AsyncRead + Send + Unpin>;
+pub(super) type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 const MAX_CALLS: u32 = 4096;
 
@@ -38,15 +43,27 @@ pub(super) struct Session {
     pub(super) conversation: Conversation,
 }
 
-pub(super) async fn serve(
+/// Nothing here is generic, so that rmcp's server is compiled once, and not in each caller too.
+/// Dropping the sender stops it.
+pub(super) fn serve(
     config: Arc<Config>,
-    streams: (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
-    stop: impl Future<Output = ()>,
+    read: Reader,
+    write: Writer,
+) -> (oneshot::Sender<()>, BoxFuture<'static, Result<(), McpError>>) {
+    let (stop, stopped) = oneshot::channel();
+    (stop, Box::pin(run(config, read, write, stopped)))
+}
+
+async fn run(
+    config: Arc<Config>,
+    read: Reader,
+    write: Writer,
+    stop: oneshot::Receiver<()>,
 ) -> Result<(), McpError> {
     let conversation = Conversation::new(config.settings.remembers);
     let (phase, calls) = (watch::Sender::new(Phase::Open), Semaphore::new(MAX_CALLS as usize));
     let session = Arc::new(Session { config, phase, calls, conversation });
-    let transport = input::transport(streams.0, streams.1, session.clone());
+    let transport = transport::over(read, write, session.clone());
     let (mut stop, mut lost) = (pin!(stop), pin!(session.upstream_lost()));
 
     let service = tokio::select! {
@@ -59,7 +76,7 @@ pub(super) async fn serve(
             }
             Err(error) => return Err(McpError::Handshake(error.to_string())),
         },
-        () = &mut stop => return Ok(()),
+        _ = &mut stop => return Ok(()),
         error = &mut lost => return Err(error),
     };
 
@@ -75,7 +92,7 @@ pub(super) async fn serve(
     let (ended, is_over) = tokio::select! {
         _ = &mut served => (Ok(()), true),
         () = announcing => (Ok(()), false),
-        () = stop => (Ok(()), false),
+        _ = stop => (Ok(()), false),
         error = lost => (Err(error), false),
     };
     // With its server gone each call ends by itself, and knows better why.

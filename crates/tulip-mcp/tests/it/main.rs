@@ -93,12 +93,16 @@ async fn a_request_that_cannot_be_read_is_answered_with_its_fault_and_the_sessio
         (r#""half of \ud83d""#.into(), "hex escape"),
         ("1e999".into(), "out of range"),
         (format!("\"{}\"", "x".repeat(MESSAGE)), "over 16 MiB"),
-        ("1".into(), "done"),
+        (json!(vec![0; 250_000]).to_string(), "more than 250,000 values"),
+        (json!("\\\",".repeat(250_000)).to_string(), "done"),
     ]) {
         wire.call(id, "quick", &format!(r#"{{"a":{value}}}"#)).await;
         let reply = wire.receive().await.unwrap();
         assert!(reply["id"] == id && reply.to_string().contains(said), "{reply}");
     }
+    let params = format!(r#"{{"id": 1, "a": "{}"}}"#, "x".repeat(MESSAGE));
+    wire.send(format!(r#"{{"id": "first", "method": "ping", "params": {params}}}"#)).await;
+    assert_eq!(wire.receive().await.unwrap()["id"], "first");
 }
 
 #[tokio::test]
