@@ -27,7 +27,9 @@ fn main() -> Result<()> {
     let mut direct = Peer::start(Command::new(&this).arg("serve"))?;
     let started = Instant::now();
     let mut gateway = Peer::start(gateway.arg("serve").current_dir(&directory))?;
-    println!("ready in {:.1?}, with {} resident", started.elapsed(), gateway.resident());
+    // The rest is pages of the program's file, which all gateways share.
+    let (time, own) = (started.elapsed(), gateway.memory("RssAnon:"));
+    println!("ready in {time:.1?}, with {} resident, {own} its own", gateway.memory("VmRSS:"));
 
     println!("median µs    direct      read    effect");
     for (bytes, calls) in [(100, 5000), (10_000, 1000), (1_000_000, 50)] {
@@ -43,7 +45,7 @@ fn main() -> Result<()> {
         let [plain, read, effect] = times.map(|mut times| *times.select_nth_unstable(calls / 2).1);
         println!(
             "{bytes:>7} B {plain:>9} {read:>9} {effect:>9}    {} resident",
-            gateway.resident()
+            gateway.memory("VmRSS:")
         );
     }
     for mut peer in [direct, gateway] {
@@ -84,10 +86,10 @@ impl Peer {
     }
 
     /// Known on Linux only.
-    fn resident(&self) -> String {
+    fn memory(&self, field: &str) -> String {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
         let status = status.unwrap_or_default();
-        status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("?").trim().into()
+        status.lines().find_map(|line| line.strip_prefix(field)).unwrap_or("?").trim().into()
     }
 }
 
