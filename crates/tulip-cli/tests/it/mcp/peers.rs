@@ -169,3 +169,13 @@ fn a_real_model_writes_a_file_through_a_hold_and_a_resume() {
     let written = fs::read_to_string(site.path("files/note.txt")).unwrap();
     assert_eq!(written, held["pending"][0]["args"]["content"]);
 }
+
+#[test]
+#[ignore = "needs the MCP peers' Python for a terminal: run .ci/mcp"]
+fn a_trail_is_exported_byte_for_byte_but_escaped_on_a_terminal() {
+    let (site, bank) = (Site::new(ALLOW), Bank::open());
+    succeeds(&mut site.run(&bank, json!({"bill": 1}), "a\u{202e}b"));
+    assert!(succeeds(&mut site.tulip("audit export")).contains("a\u{202e}b"));
+    let screen = succeeds(site.python("terminal").args([TULIP, "audit", "export"]));
+    assert!(screen.contains(r"a\u202eb") && !screen.contains('\u{202e}'), "{screen}");
+}
