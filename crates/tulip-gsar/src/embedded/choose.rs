@@ -120,7 +120,7 @@ pub(super) fn records(index: &EvidenceIndex, query: &Query, whole: &Query) -> Ve
             other.is_singled_out && index.node(other.node).parent == index.node(node).parent
         };
         let is_row = index.key(node).is_empty() && field::is_structured(index, node);
-        let is_line = index.node(node).parent.is_some_and(|log| field::lists_lines(index, log));
+        let is_line = field::is_logged(index, node);
         if !adds && (if is_row { !is_singled_out } else { is_line }) && chosen.iter().any(is_rival)
         {
             continue;

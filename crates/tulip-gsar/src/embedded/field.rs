@@ -57,6 +57,12 @@ pub(super) fn lists_lines(index: &EvidenceIndex, node: NodeId) -> bool {
         && index.text(node).bytes().take(4096).any(|byte| byte == b'\n')
 }
 
+/// Whether a node is a line of a log.
+pub(super) fn is_logged(index: &EvidenceIndex, node: NodeId) -> bool {
+    index.node(node).parent.is_some_and(|log| lists_lines(index, log))
+        && !is_structured(index, node)
+}
+
 /// The fields under a node, whose labels start with the node's own key.
 pub(super) fn fields(index: &EvidenceIndex, node: NodeId) -> Vec<Field<'_>> {
     let mut fields = Vec::new();

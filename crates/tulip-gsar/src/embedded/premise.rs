@@ -47,6 +47,12 @@ impl<'i> Reader<'i> {
         let best = chosen.first().map(|best| best.said.clone()).unwrap_or_default();
         let records = chosen.iter().map(|record| record.node).collect();
         let mut premise = Premise { best, records, ..Premise::default() };
+        if chosen.first().is_some_and(|best| field::is_logged(index, best.node)) && !query.denies()
+        {
+            let rival = query.rival_in(&Query::new(&premise.best));
+            premise.misfit =
+                rival.map(|rival| format!("the line that says most of it is about {rival}"));
+        }
         for item in chosen.iter().filter(|c| c.adds).filter_map(|c| index.item(c.node)) {
             if !premise.refs.contains(&item.id) {
                 premise.refs.push(item.id.clone());

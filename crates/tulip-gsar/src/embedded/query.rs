@@ -122,8 +122,14 @@ impl Query {
         static VERBS: WordSet = WordSet::new("is are was were has have had will been");
         let is_item = !self.text.ends_with(['.', '!', '"'])
             && self.tokens.iter().any(|token| token.value == Value::Name);
+        // An entry of a timeline, such as "14:31: web-01 restarted.", tells of an event.
+        let is_entry = self.text.ends_with('.')
+            && self
+                .tokens
+                .first()
+                .is_some_and(|t| matches!(t.value, Value::Date(_) | Value::Time(_)));
         (self.text.contains(": ") || self.text.ends_with(':') || is_item)
-            && !self.tokens.iter().any(|token| VERBS.has(&token.text))
+            && !(is_entry || self.says(&VERBS))
     }
 
     /// The punctuation and space between two of its tokens.
@@ -147,6 +153,21 @@ impl Query {
             let is_code = token.text.len() > 4 && !self.quote(token).contains(char::is_lowercase);
             is_code || token.value == Value::Name || token.number().is_some_and(|n| n.money)
         })
+    }
+
+    /// An identifier of `record` that stands where its only one of that kind should: the `web-01` of
+    /// a line that is offered for `web-02`.
+    pub(super) fn rival_in(&self, record: &Self) -> Option<String> {
+        let names = |query: &Self| -> Vec<(String, String)> {
+            let names = query.tokens.iter().filter(|token| token.value == Value::Name);
+            names.map(|token| (text::name::series(&token.text), token.text.clone())).collect()
+        };
+        let (ours, theirs) = (names(self), names(record));
+        let is_rival = |(series, _): &&(String, String)| {
+            let mut ours = ours.iter().filter(|it| it.0 == *series);
+            ours.next().is_some_and(|only| ours.next().is_none() && !theirs.contains(only))
+        };
+        theirs.iter().find(is_rival).map(|(_, name)| name.clone())
     }
 
     pub(super) fn denies(&self) -> bool {

@@ -79,6 +79,21 @@ pub(super) fn conflict(index: &EvidenceIndex, record: NodeId, note: &Query) -> O
     })
 }
 
+/// What the record says, if the claim names its subject and denies one of its values.
+pub(super) fn denied(index: &EvidenceIndex, record: NodeId, claim: &Query) -> Option<String> {
+    let not = claim.tokens.iter().position(|token| ["not", "t"].contains(&&*token.text))?;
+    let (before, after) = claim.tokens.split_at(not + 1);
+    let mut denied = words_of(after);
+    denied.retain(|word| !["be", "been", "yet"].contains(&&**word));
+    let facts = facts(index, record);
+    let names = |fact: &Fact<'_>| {
+        before.iter().any(|token| fact.field.value.eq_ignore_ascii_case(&token.text))
+    };
+    let fact = facts.iter().find(|fact| fact.is_text() && fact.value == denied)?;
+    (facts.iter().any(names) && after.iter().all(Token::is_word))
+        .then(|| format!("the {} is {:?}", fact.field.label.join(" "), fact.field.value))
+}
+
 /// The label, which may be empty, and the value of each phrase. A token that `joins` starts none.
 fn phrases<'t>(
     note: &'t Query,

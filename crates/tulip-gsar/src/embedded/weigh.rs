@@ -9,12 +9,15 @@ use super::premise::{Premise, Reader};
 use super::query::Query;
 use super::wording::Wording;
 use super::{choose, field, readout, render};
+use crate::text::words::WordSet;
 use crate::{Bucket, EvidenceType, ExactCheck, Statement, Verdict};
 
 /// The longest claim that the model is asked about, in bytes.
 const LONGEST: usize = 1000;
 /// How many of the best records a note is compared with.
 const READ_OUT: usize = 8;
+
+static SUMS: WordSet = WordSet::new("total sum combined altogether average");
 
 /// A claim, made ready for the model.
 pub(super) struct Inquiry {
@@ -77,12 +80,11 @@ impl Inquiry {
         let Some(&best) = premise.records.first() else {
             return settled(refused.unwrap_or(open("no evidence bears on it".to_owned())));
         };
-        // The model is no guide to what contradicts a note or a lead-in, or to what a prompt or a
-        // line of a log contradicts.
-        let is_logged = index.node(best).parent.is_some_and(|log| field::lists_lines(index, log))
-            && !field::is_structured(index, best);
-        let is_sentence = !query.is_note() && !claim.text.ends_with(':');
-        let can_refute = is_sentence && !is_logged && !choose::is_prompt(index, best);
+        // The model is no guide to what contradicts a note, a lead-in or a sum, or to what a prompt
+        // or a line of a log contradicts.
+        let is_sum = refused.is_none() && query.has_figures() && query.says(&SUMS);
+        let can_refute = !(query.is_note() || claim.text.ends_with(':') || is_sum)
+            && !(choose::is_prompt(index, best) || field::is_logged(index, best));
         let (record, refs) = (premise.best.clone(), premise.refs.clone());
         if let Some(refused) = refused {
             let questions = Vec::from_iter(can_refute.then(|| (premise, claim.text.clone())));
@@ -101,6 +103,7 @@ impl Inquiry {
 
         let wording = Some(Wording::new(&query, &premise, index));
         let mut hypothesis = claim.text.clone();
+        premise.misfit = premise.misfit.or_else(|| readout::denied(index, best, &query));
         if query.is_note() {
             premise.misfit = premise.misfit.or_else(|| readout::conflict(index, best, &query));
             // A note such as "Status: held" is about what its context names.

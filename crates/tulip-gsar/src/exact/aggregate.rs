@@ -120,7 +120,10 @@ impl Figure<'_> {
             && (is_whole || !is_part)
             && match subject.relation(list, index) {
                 Relation::Together => true,
-                Relation::Unrelated => is_outermost || self.place.shares_words(list, 0),
+                Relation::Unrelated => {
+                    (is_outermost && (is_whole || subject.groups.is_empty()))
+                        || self.place.shares_words(list, 0)
+                }
                 Relation::Apart | Relation::Elsewhere => false,
             }
     }

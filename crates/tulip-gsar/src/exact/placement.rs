@@ -8,7 +8,7 @@ use super::subject::{Subject, Subjects};
 use super::{action, lookup, unit};
 use crate::EvidenceIndex;
 use crate::index::{Entry, Layout, NodeId, Term};
-use crate::text::words::{GENERIC, STOP, akin, is_plural, stem};
+use crate::text::words::{self, GENERIC, STOP, WordSet, akin, is_plural, stem};
 use crate::text::{self, Token, Value};
 
 /// In an item with more figures than this, almost any small one occurs by chance.
@@ -37,6 +37,7 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
             && index.selects_undated_records(entry.node)
     };
     let (mut occurs, mut has_owner, mut is_loose, mut misread) = (false, false, false, None);
+    let mut is_stray = false;
     for found in lookup::occurrences(reading, token, index) {
         for entry in place.worth_trying(&found.entries) {
             if !(index.is_evidence(entry) || is_refused(entry) || dates_results(entry)) {
@@ -53,10 +54,15 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
                 let own = index.key(entry.node);
                 misread = Some(match place.other_unit(entry.node) {
                     Some(unit) => format!("the evidence has {value} in {unit:?}"),
-                    None => {
-                        let named = index.key(place.better_field(entry.node)?);
-                        format!("{value} is the value of {own:?}, not of {named:?}")
+                    None if let Some(named) = place.better_field(entry.node) => {
+                        format!("{value} is the value of {own:?}, not of {:?}", index.key(named))
                     }
+                    // A stray line does not outweigh a field that the claim names.
+                    None if own.is_empty() && !place.has_word_in(entry.node) => {
+                        is_stray = true;
+                        continue;
+                    }
+                    None => return None,
                 });
             }
         }
@@ -64,6 +70,7 @@ pub(super) fn fault(subjects: &Subjects<'_>, piece: usize, token: usize) -> Opti
     Some(match (misread, place.subject.name()) {
         _ if is_loose && !has_owner => return None,
         (Some(reason), _) => reason,
+        _ if is_stray => return None,
         _ if !occurs => format!("{value} is not in the evidence"),
         (None, name) if name.is_empty() => format!("{value} is only in an unrelated record"),
         (None, name) => format!("{value} is not in the record of {name}"),
@@ -141,6 +148,7 @@ impl<'a> Place<'a> {
             _ if !is_figure || self.is_anchor() => true,
             _ if self.measures_something_else(node) => false,
             _ if source != Some(&Source::User) && self.counts_something_else(node) => false,
+            _ if self.is_unmarked_share(node) => false,
             Relation::Together => true,
             Relation::Unrelated => {
                 let few = match source {
@@ -152,6 +160,28 @@ impl<'a> Place<'a> {
                 self.index.figures_beside(node) <= few || self.shares_words(node, 4)
             }
         }
+    }
+
+    /// Whether a node has any word of the claim.
+    fn has_word_in(&self, node: NodeId) -> bool {
+        let postings = self.words.iter().map(|word| self.index.terms.find(Term::Word(stem(word))));
+        { postings }.any(|entries| !Entry::within(entries, self.index.subtree(node)).is_empty())
+    }
+
+    /// Whether the claim gives a percentage, and the figure is in a row that it does not name, in a
+    /// field that nothing marks as one.
+    fn is_unmarked_share(&self, node: NodeId) -> bool {
+        static SHARES: WordSet = WordSet::new("percent percentage pct rate ratio share");
+        let (key, record) = (words::of_key(self.index.key(node)), self.index.record(node));
+        self.token.number().is_some_and(|number| number.percent)
+            && !(key.is_empty() || self.index.text(node).contains('%'))
+            && !key.iter().any(|word| SHARES.has(word))
+            && !self.shares_words(node, 4)
+            && self.index.lineage(record).any(|above| self.index.node(above).layout == Layout::List)
+            && self
+                .subject
+                .anchors()
+                .all(|it| Entry::within(&it.entries, self.index.subtree(record)).is_empty())
     }
 
     fn is_anchor(&self) -> bool {

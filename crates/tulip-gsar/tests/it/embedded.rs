@@ -21,6 +21,9 @@ const HOSTS: &str = r#"[
     {"host": "web-03", "region": "Dublin", "status": "healthy", "cpu": 31},
     {"host": "web-04", "region": "Dublin", "status": "healthy", "cpu": 44}
 ]"#;
+const LOG: &str = "2026-11-03T14:02:05Z ERROR web-01 db pool exhausted (size=20)
+2026-11-03T14:02:40Z INFO web-02 started its rotation of files
+2026-11-03T14:31:10Z ERROR deploy: restart of web-01 failed: timeout";
 const BOOKING: &str = r#"{"booking_id": "QX7T21", "cabin": "basic_economy", "insurance": false,
     "legs": [{"flight": "TL097", "origin": "BOS", "destination": "PHX", "price": 1249.5},
              {"flight": "TL251", "origin": "PHX", "destination": "SEA", "price": 200}]}"#;
@@ -112,6 +115,20 @@ fn a_log_is_read_without_the_lines_about_others_and_never_contradicts() {
 }
 
 #[test]
+fn an_entry_of_a_timeline_is_a_sentence_that_the_model_must_accept() {
+    let (judged, _) = judge(|_| REFUTED, "14:31: deploy restarted web-01.", &output(LOG));
+    assert_eq!(judged.verdict, Bucket::Ungrounded);
+    let (judged, _) = judge(|_| ENTAILED, "14:31: The restart of web-01 failed.", &output(LOG));
+    assert_eq!(judged.verdict, Bucket::Grounded);
+}
+
+#[test]
+fn the_model_cannot_contradict_a_total_that_adds_up() {
+    let (judged, _) = judge(|_| REFUTED, "The hosts use 184 CPU in total.", &output(HOSTS));
+    assert_eq!(judged.verdict, Bucket::Ungrounded);
+}
+
+#[test]
 fn a_key_is_never_bent_into_the_claims_verb() {
     let premise = premise("The order was refunded.", r#"{"order": 7, "refund_eligible": true}"#);
     assert!(premise.contains("refund eligible") && !premise.contains("refunded"), "{premise}");
@@ -141,6 +158,8 @@ fn what_the_records_disprove_is_refused_whatever_the_model_says() {
         (HOSTS, "web-02 is healthy.", "no record has both"),
         (HOSTS, "All of the hosts are healthy.", "not every record"),
         (HOSTS, "Most of the hosts are degraded.", "most records do not have"),
+        (HOSTS, "web-02 is not degraded.", "the status is"),
+        (LOG, "The pool on web-02 was exhausted at 14:02.", "is about web-01"),
         (HOSTS, "No hosts are degraded.", "a record has"),
         (HOSTS, "CPU peaks at 44.", "ranges from 12 to 97"),
         (HOSTS, "The CPU of web-01 is 97%.", "97"),
@@ -163,6 +182,7 @@ fn what_the_records_disprove_is_refused_whatever_the_model_says() {
         "CPU peaks at 97.",
         "CPU is 44 on web-04, up from 31 on web-03.",
         "Most of the hosts are healthy.",
+        "web-01 is not degraded.",
         "No hosts in Dublin are degraded.",
     ] {
         assert_eq!(

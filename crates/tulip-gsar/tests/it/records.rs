@@ -318,3 +318,14 @@ fn a_verdict_does_not_depend_on_the_seed_of_the_index() {
     let first = verdict();
     assert!((0..32).all(|_| verdict() == first));
 }
+
+#[test]
+fn a_stray_occurrence_does_not_rescue_a_value() {
+    let mut evidence = output(
+        r#"{"incident": "INC-7", "started": "14:02", "resolved": "14:49",
+            "hosts": [{"host": "web-01", "cpu": 97, "errors": 12}, {"host": "web-02", "cpu": 3}]}"#,
+    );
+    evidence.push(call("log", "{}"), "14:49 all hosts healthy\n14:50 paging stopped");
+    let truths = ["It started at 14:02.", "The hosts were healthy at 14:49.", "web-01 is at 97%."];
+    sorts(&evidence, &truths, &["It started at 14:49.", "INC-7 had a failure rate of 12%."]);
+}
