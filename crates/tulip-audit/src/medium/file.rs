@@ -105,6 +105,10 @@ impl FileMedium {
         self.file.seek(SeekFrom::Start(start))?;
         self.file.read_to_end(&mut torn)?;
         if torn.trim_ascii().is_empty() {
+            // Blank space may stay, but the next record must start a line.
+            if torn.last().is_some_and(|last| *last != b'\n') {
+                self.file.write_all(b"\n")?;
+            }
             return Ok(());
         }
         let path = self.path.with_added_extension("torn");

@@ -87,3 +87,16 @@ fn a_file_that_is_cut_or_deleted_while_open_takes_no_more_records() {
     fs::remove_file(&path).unwrap();
     assert!(!cfg!(unix) || append().contains("deleted"));
 }
+
+#[test]
+fn blank_space_at_the_end_does_not_run_into_the_next_record() {
+    let sound = crate::text(&AuditTrail::in_memory());
+    for text in [format!("{sound} "), format!("{sound}\r"), " ".to_owned()] {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("audit.jsonl");
+        std::fs::write(&path, &text).unwrap();
+        let trail = AuditTrail::open(&path).unwrap();
+        fill(&trail, 1);
+        assert_eq!(trail.verify().unwrap().records, 2, "{text:?}");
+    }
+}
