@@ -10,8 +10,9 @@ use crate::package::output;
 pub(super) fn run(is_wanted: impl Fn(&str) -> bool) -> Result<()> {
     let members = output(&mut cargo("tree --workspace --depth 0 --prefix none"))?;
     let names = members.lines().filter_map(|line| line.split_whitespace().next());
+    let is_published = |name: &str| name.starts_with("tulip-") && name != "tulip-examples";
     println!("| Crate | Dependencies | Clean debug build, CPU seconds |\n|---|---|---|");
-    for name in names.filter(|name| name.starts_with("tulip-") && is_wanted(name)) {
+    for name in names.filter(|name| is_published(name) && is_wanted(name)) {
         let tree = format!("tree --package {name} --edges normal,build --prefix none");
         let tree = output(&mut cargo(&tree))?;
         let packages = BTreeSet::from_iter(tree.lines().map(|line| line.trim_end_matches(" (*)")));

@@ -9,8 +9,8 @@ use super::query::Query;
 use super::table::Table;
 use super::{field, render, sides, summary, tally};
 use crate::EvidenceIndex;
-use crate::index::{Layout, NodeId};
-use crate::text::{self, words};
+use crate::index::{Entry, Layout, NodeId};
+use crate::text::{self, Value, words};
 
 /// The most bytes of a title, or of a call's arguments.
 const HEADING: usize = 160;
@@ -44,6 +44,16 @@ impl<'i> Reader<'i> {
     pub(super) fn premise(&mut self, query: &Query, whole: &Query) -> Premise {
         let index = self.index;
         let mut chosen = choose::records(index, query, whole);
+        // What is said of one moment must be in the lines of that moment.
+        let mut times = query.tokens.iter().filter(|token| matches!(token.value, Value::Time(_)));
+        if let (Some(time), None) = (times.next(), times.next()) {
+            let is_then = |record: &Chosen| {
+                !Entry::within(index.as_written(time), index.subtree(record.node)).is_empty()
+            };
+            if chosen.iter().any(|record| field::is_logged(index, record.node) && is_then(record)) {
+                chosen.retain(|record| !field::is_logged(index, record.node) || is_then(record));
+            }
+        }
         let best = chosen.first().map(|best| best.said.clone()).unwrap_or_default();
         let records = chosen.iter().map(|record| record.node).collect();
         let mut premise = Premise { best, records, ..Premise::default() };

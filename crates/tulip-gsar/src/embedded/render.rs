@@ -46,7 +46,11 @@ pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: 
         let bears = match field {
             _ if field.is_empty() => false,
             _ if field.is_opaque() => {
-                is_shared || whole.respell(field.value).1 || (fields.len() == 1 && is_named)
+                let is_told = !field.value.contains(['/', '-']) && query.touches(field.value);
+                is_shared
+                    || is_told
+                    || whole.respell(field.value).1
+                    || (fields.len() == 1 && is_named)
             }
             Field { figure: Some(_), .. } => is_shared || is_named || figures <= 2,
             _ => true,
@@ -93,15 +97,16 @@ pub(super) fn record(index: &EvidenceIndex, node: NodeId, query: &Query, whole: 
 /// Takes from the fields of a row the one that says what it is, to start a sentence with.
 fn lead(index: &EvidenceIndex, row: NodeId, stated: &mut Vec<(&Field<'_>, Vec<String>)>) -> String {
     let list = index.node(row).parent.map(|list| words::of_key(index.key(list)).join(" "));
-    let noun = list.as_deref().and_then(|list| list.strip_suffix('s')).unwrap_or("record");
+    let noun = list.as_deref().and_then(|list| list.strip_suffix('s')).unwrap_or_default();
     let is_word = |field: &Field<'_>, set: &WordSet| matches!(&*field.label, [key] if set.has(key));
     let is_name = stated.first().is_some_and(|(field, _)| {
-        field.node == row + 1 && (is_word(field, &NAMING) || field.is_identifier())
+        is_word(field, &NAMING) || (field.node == row + 1 && field.is_identifier())
     });
     if is_name {
         let (field, value) = stated.remove(0);
         let noun = if is_word(field, &HOLLOW) { noun.to_owned() } else { field.label.join(" ") };
-        return format!("the {noun} {} has", listing(&value));
+        let article = if noun.is_empty() { String::new() } else { format!("the {noun} ") };
+        return format!("{article}{} has", listing(&value));
     }
     match stated.iter().position(|(field, _)| is_word(field, &KIND) && field.figure.is_none()) {
         Some(at) => format!("There is a {} with", listing(&stated.remove(at).1)),

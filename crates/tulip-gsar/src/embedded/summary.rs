@@ -8,8 +8,10 @@ use crate::text::words::WordSet;
 
 /// The most values that are listed for a column.
 const VALUES: usize = 5;
-static MOST: WordSet = WordSet::new("highest largest biggest greatest longest slowest most");
-static LEAST: WordSet = WordSet::new("lowest smallest shortest fastest least fewest cheapest");
+static MOST: WordSet =
+    WordSet::new("highest largest biggest greatest longest slowest heaviest most");
+static LEAST: WordSet =
+    WordSet::new("lowest smallest shortest fastest lightest least fewest cheapest");
 
 /// Whether a query says that something has the most or the least.
 pub(super) fn ranks(query: &Query) -> bool {

@@ -131,7 +131,15 @@ impl<'i> Column<'i> {
                 && class.words.iter().all(|word| query.has_word(word))
                 || class.value.contains(char::is_alphabetic) && query.quotes(class.value)
         };
-        self.classes.iter().filter(is_named).take(MAX_NAMED).collect()
+        // A generated name goes by its first word, if no other in the column starts so.
+        let is_shortened = |class: &&Class<'_>| {
+            let first = class.words.first().filter(|word| word.len() > 4 && query.quotes(word));
+            first.is_some_and(|word| {
+                class.value.strip_prefix(word).is_some_and(|rest| rest.starts_with('-'))
+                    && self.classes.iter().filter(|it| it.words.first() == first).nth(1).is_none()
+            })
+        };
+        self.classes.iter().filter(|it| is_named(it) || is_shortened(it)).take(MAX_NAMED).collect()
     }
 
     /// The least and the greatest figure in these rows.

@@ -80,9 +80,10 @@ impl Inquiry {
         let Some(&best) = premise.records.first() else {
             return settled(refused.unwrap_or(open("no evidence bears on it".to_owned())));
         };
-        // The model is no guide to what contradicts a note, a lead-in or a sum, or to what a prompt
+        // The model is no guide to what contradicts a note, a lead-in, a count or a sum, or to what a prompt
         // or a line of a log contradicts.
-        let is_sum = refused.is_none() && query.has_figures() && query.says(&SUMS);
+        let is_sum = refused.is_none()
+            && (query.count().is_some() || (query.has_figures() && query.says(&SUMS)));
         let can_refute = !(query.is_note() || claim.text.ends_with(':') || is_sum)
             && !(choose::is_prompt(index, best) || field::is_logged(index, best));
         let (record, refs) = (premise.best.clone(), premise.refs.clone());

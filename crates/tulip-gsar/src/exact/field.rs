@@ -6,11 +6,13 @@ use super::anchor::Relation;
 use super::lookup;
 use super::placement::Place;
 use crate::index::{Entry, Layout, NodeId, Term};
-use crate::text::words::{self, GENERIC, STOP, akin, is_plural, stem};
+use crate::text::words::{self, GENERIC, STOP, WordSet, akin, is_plural, stem};
 use crate::text::{self, Token, Value, name};
 
 /// The most fields or records that are compared with a value's own.
 const RIVALS: usize = 64;
+
+static RANGE: WordSet = WordSet::new("between to up range ranges");
 
 impl Place<'_> {
     /// The field beside `node` that the claim names in its place, as when a departure time is given
@@ -23,6 +25,10 @@ impl Place<'_> {
             return None;
         }
         let own = telling_words(index.key(node));
+        // The ends of a range are said of whatever it is a range of.
+        if ["min", "max"].contains(&&*own.concat()) && reading.has(reading.around(at), &RANGE) {
+            return None;
+        }
         let siblings: Vec<_> = index.children(parent).take(RIVALS).filter(|&n| n != node).collect();
         let rivals = siblings.iter().filter(|&&other| self.holds_like(other));
         let rivals: Vec<_> =

@@ -10,7 +10,7 @@ use super::{Entry, EvidenceIndex, Item, Layout, Node, NodeId, Postings, Term, ca
 use crate::text::{self, words};
 
 /// JSON nested deeper than this is read as text.
-const MAX_DEPTH: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
 
 /// A text that has been copied into the index, so that nodes can point at parts of it.
 #[derive(Clone, Copy)]

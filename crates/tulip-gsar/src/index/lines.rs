@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::build::Kept;
-use super::{EvidenceIndex, Layout, NodeId};
+use super::{EvidenceIndex, Layout, NodeId, outline};
 use crate::text::words::{self, STOP};
 use crate::text::{self, Token, Value, name};
 
@@ -24,6 +24,12 @@ impl EvidenceIndex {
         let text = text.trim();
         if self.add_json(parent, key.clone(), kept, text, depth) {
             return;
+        }
+        if let Some(json) = outline::as_json(text).filter(|_| depth <= 1) {
+            let kept = self.keep(&json);
+            if self.add_json(parent, key.clone(), kept, &json, depth + 2) {
+                return;
+            }
         }
         let node = self.open(Some(parent), key, kept.span(text));
         // Markup on one line is read as if each tag had a line of its own.
@@ -184,7 +190,7 @@ fn tallies(text: &str, tokens: &[Token]) -> Vec<usize> {
 }
 
 /// Splits a line such as `Operating system: Linux`.
-fn key_and_value(line: &str) -> Option<(&str, &str)> {
+pub(super) fn key_and_value(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(": ")?;
     let key = key.trim_start_matches(['-', '*', ' ']).trim_matches(['"', '*', ' ']);
     let is_key = key.starts_with(char::is_alphabetic)

@@ -5,6 +5,7 @@
 
 mod build;
 mod lines;
+mod outline;
 mod select;
 mod table;
 mod term;

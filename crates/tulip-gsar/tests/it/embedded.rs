@@ -129,6 +129,19 @@ fn the_model_cannot_contradict_a_total_that_adds_up() {
 }
 
 #[test]
+fn an_indented_field_is_read_under_the_keys_above_it() {
+    let config = "staging:\n  db:\n    pool: 10\nproduction:\n  db:\n    pool: 40\n";
+    let premise = premise("The production pool is 10.", config);
+    assert!(premise.contains("staging db pool is 10"), "{premise}");
+}
+
+#[test]
+fn a_claim_about_a_moment_is_read_against_the_lines_of_that_moment() {
+    let premise = premise("At 14:02 the restart failed.", LOG);
+    assert!(premise.contains("14:02") && !premise.contains("restart"), "{premise}");
+}
+
+#[test]
 fn a_key_is_never_bent_into_the_claims_verb() {
     let premise = premise("The order was refunded.", r#"{"order": 7, "refund_eligible": true}"#);
     assert!(premise.contains("refund eligible") && !premise.contains("refunded"), "{premise}");

@@ -20,6 +20,8 @@ fn the_same_records_are_found_in_every_format() {
         "NAME     CPU   MEMORY\nweb-01   41%   63%\ndb-02    97%   28%",
         "host: web-01\ncpu: 41\nmemory: 63\n\nhost: db-02\ncpu: 97\nmemory: 28",
         "- host: web-01\n  cpu: 41\n  memory: 63\n- host: db-02\n  cpu: 97\n  memory: 28",
+        "hosts:\r\n  web-01:\r\n    cpu: 41\r\n    memory: 63\r\n\r\n  db-02:\r\n    cpu: 97\r\n    memory: 28",
+        "---\n# Load\nhosts:\n- host: web-01\n  cpu: 41\n  memory: 63\n- host: 'db-02'\n  cpu: 97\n  memory: 28",
         "10:00:01 web-01 cpu: 41%, memory: 63%\n10:00:02 db-02 cpu: 97%, memory: 28%",
     ];
     for format in formats {
