@@ -84,8 +84,9 @@ impl Inquiry {
         // or a line of a log contradicts.
         let is_sum = refused.is_none()
             && (query.count().is_some() || (query.has_figures() && query.says(&SUMS)));
-        let can_refute = !(query.is_note() || claim.text.ends_with(':') || is_sum)
-            && !(choose::is_prompt(index, best) || field::is_logged(index, best));
+        let is_sentence = !query.is_note() && !claim.text.ends_with(':');
+        let is_record = !choose::is_prompt(index, best) && !field::is_logged(index, best);
+        let can_refute = is_sentence && is_record && !is_sum;
         let (record, refs) = (premise.best.clone(), premise.refs.clone());
         if let Some(refused) = refused {
             let questions = Vec::from_iter(can_refute.then(|| (premise, claim.text.clone())));

@@ -174,7 +174,8 @@ impl<'a> Place<'a> {
         static SHARES: WordSet = WordSet::new("percent percentage pct rate ratio share");
         let (key, record) = (words::of_key(self.index.key(node)), self.index.record(node));
         self.token.number().is_some_and(|number| number.percent)
-            && !(key.is_empty() || self.index.text(node).contains('%'))
+            && !key.is_empty()
+            && !self.index.text(node).contains('%')
             && !key.iter().any(|word| SHARES.has(word))
             && !self.shares_words(node, 4)
             && self.index.lineage(record).any(|above| self.index.node(above).layout == Layout::List)
