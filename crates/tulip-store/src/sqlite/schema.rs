@@ -15,10 +15,9 @@ const FORMAT: u32 = 1;
 /// "Tlip", kept in `application_id`, so that another program's database is never written to.
 const APPLICATION: u32 = 0x546c_6970;
 
-/// Keys are digests, so each write dirties pages of its own. Small pages make a lone commit cheaper,
-/// and large ones a batch, which splits fewer.
+/// Keys are digests, so each write dirties pages of its own, and small ones make a commit cheaper.
 /// It applies only to a new database.
-pub(super) const PAGE_BYTES: u16 = 2048;
+pub(super) const PAGE_BYTES: u16 = 1024;
 
 const TABLES: &str = "
     CREATE TABLE meta (id BLOB NOT NULL, syncs INTEGER NOT NULL) STRICT;
