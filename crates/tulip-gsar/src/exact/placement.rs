@@ -234,6 +234,8 @@ impl<'a> Place<'a> {
             (theirs.percent && (ours.money || is_counted))
                 || (theirs.money && ours.percent)
                 || unit::differ(next, unit)
+                // A time is no size, either.
+                || ([next, unit].into_iter().all(lookup::is_scaled) && next.get(..1) != unit.get(..1))
         };
         let near = self.neighbours(node, 1);
         !near.is_empty() && near.iter().all(differs)

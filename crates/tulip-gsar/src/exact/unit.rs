@@ -11,11 +11,11 @@ const QUANTITIES: [&[&str]; 6] = [
         "ns nanoseconds",
         "ms millis milliseconds",
         "s sec secs second seconds",
-        "mins minute minutes",
+        "min mins minute minutes",
         "h hr hrs hour hours",
         "day days",
     ],
-    &["byte bytes", "kb kib", "mb mib", "gb gib", "tb tib"],
+    &["byte bytes", "kb kib", "mb mib mi", "gb gib", "tb tib"],
     &["g grams", "kg kilograms", "lb lbs", "oz ounces"],
     &["mm", "cm", "km kilometres kilometers", "miles", "ft feet"],
     &["c celsius", "f fahrenheit"],
@@ -74,9 +74,10 @@ impl Place<'_> {
         let figure = text::tokens(&value).into_iter().find(|token| token.number().is_some())?;
         let mut theirs = beside(&value[..figure.span.start], &value[figure.span.end..]);
         let key = words::of_key(index.key(node));
-        // `day` and `per_second` are no unit of their figures.
+        // `day`, `per_second` and `temp_min` are no unit of their figures.
         if let [.., before, last] = key.as_slice() {
-            theirs.extend((before != "per" && is_unit(last)).then(|| last.clone()));
+            theirs
+                .extend((before != "per" && last != "min" && is_unit(last)).then(|| last.clone()));
         }
         if theirs.is_empty() {
             let fields = index.children(index.node(node).parent?).take(64);

@@ -205,6 +205,14 @@ fn a_figure_keeps_the_unit_and_the_currency_of_its_field() {
 }
 
 #[test]
+fn a_short_unit_in_running_text_is_not_another() {
+    let evidence = output("The job took 5 min and used 512Mi on its node.");
+    let truths = ["It took 5 minutes.", "It used 512 MiB."];
+    sorts(&evidence, &truths, &["It took 5 s.", "It used 512 GB.", "It used 5 GB."]);
+    sorts(&output(r#"{"nights_min": 3}"#), &["The stay is at least 3 days."], &[]);
+}
+
+#[test]
 fn a_date_may_be_centuries_old() {
     sorts(&output("Founded May 27, 1863."), &["It opened on 27 May 1863."], &["On 27 May 1864."]);
 }
