@@ -9,7 +9,7 @@ use super::query::Query;
 use super::table::Table;
 use super::{field, render, sides, summary, tally};
 use crate::EvidenceIndex;
-use crate::index::{Entry, Layout, NodeId};
+use crate::index::{Layout, NodeId};
 use crate::text::{self, Value, words};
 
 /// The most bytes of a title, or of a call's arguments.
@@ -47,9 +47,7 @@ impl<'i> Reader<'i> {
         // What is said of one moment must be in the lines of that moment.
         let mut times = query.tokens.iter().filter(|token| matches!(token.value, Value::Time(_)));
         if let (Some(time), None) = (times.next(), times.next()) {
-            let is_then = |record: &Chosen| {
-                !Entry::within(index.as_written(time), index.subtree(record.node)).is_empty()
-            };
+            let is_then = |record: &Chosen| index.holds(index.as_written(time), record.node);
             if chosen.iter().any(|record| field::is_logged(index, record.node) && is_then(record)) {
                 chosen.retain(|record| !field::is_logged(index, record.node) || is_then(record));
             }

@@ -34,8 +34,6 @@ impl Selection {
     /// The records that hold every word, and that are, or lie in, one with a name of each group:
     /// all of them, and those of each of the latest items.
     fn of(named: &[Vec<&[Entry]>], words: &[&[Entry]], index: &EvidenceIndex) -> Rc<[Self]> {
-        let holds =
-            |entries: &[Entry], node| !Entry::within(entries, index.subtree(node)).is_empty();
         let records_of = |entries: &[Entry]| -> BTreeSet<NodeId> {
             entries.iter().filter(|e| index.is_evidence(e)).map(|e| index.record(e.node)).collect()
         };
@@ -45,12 +43,14 @@ impl Selection {
             Some(group) => group.iter().flat_map(|entries| records_of(entries)).collect(),
             None => records_of(rarest_word.unwrap_or_default()),
         };
-        records.retain(|&record| named.iter().all(|group| group.iter().any(|e| holds(e, record))));
+        records.retain(|&record| {
+            named.iter().all(|group| group.iter().any(|e| index.holds(e, record)))
+        });
         if let (Some(_), Some(word)) = (rarest_name, rarest_word) {
             let inside = |&record: &NodeId| records_of(Entry::within(word, index.subtree(record)));
             records = records.iter().flat_map(inside).collect();
         }
-        records.retain(|&record| words.iter().all(|entries| holds(entries, record)));
+        records.retain(|&record| words.iter().all(|entries| index.holds(entries, record)));
 
         let records = Vec::from_iter(records);
         let item = |record: &NodeId| index.item(*record).map(std::ptr::from_ref);

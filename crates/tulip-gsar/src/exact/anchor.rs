@@ -146,12 +146,10 @@ impl<'i> Anchor<'i> {
 
     /// Climbs from a node until it meets the anchor, noting whether it met another of its kind.
     pub(super) fn relation(&self, node: NodeId, index: &EvidenceIndex) -> Relation {
-        let holds =
-            |entries: &[Entry], node| !Entry::within(entries, index.subtree(node)).is_empty();
         let (mut rival, mut lookalike, mut in_list, mut below) = (false, false, false, node);
         for node in index.lineage(node) {
             let layout = index.node(node).layout;
-            if holds(&self.entries, node) {
+            if index.holds(&self.entries, node) {
                 let is_heading = self.entries.binary_search_by_key(&node, |e| e.node).is_ok();
                 return match layout {
                     _ if is_heading || node == below => Relation::Together,
@@ -166,8 +164,8 @@ impl<'i> Anchor<'i> {
             }
             in_list |= layout == Layout::List;
             if layout != Layout::List {
-                rival |= self.kinds.iter().any(|kind| holds(kind, node));
-                lookalike |= holds(self.style, node);
+                rival |= self.kinds.iter().any(|kind| index.holds(kind, node));
+                lookalike |= index.holds(self.style, node);
             }
             below = node;
         }

@@ -103,12 +103,11 @@ impl Place<'_> {
             return false;
         }
         let find = |word: &str| index.terms.find(Term::Word(stem(word)));
-        let holds = |entries, node| !Entry::within(entries, index.subtree(node)).is_empty();
         let is_described = reading
             .content(reading.clause(at))
             .iter()
-            .any(|word| holds(find(word), row))
-            || self.subject.anchors().any(|anchor| holds(&anchor.entries, row))
+            .any(|word| index.holds(find(word), row))
+            || self.subject.anchors().any(|anchor| index.holds(&anchor.entries, row))
             || index.path_words(node).iter().any(|key| label.iter().any(|word| akin(word, key)));
         let item = index.subtree(index.lineage(node).last().unwrap_or(node));
         let places = label.first().map(|word| Entry::within(find(word), item)).unwrap_or_default();
@@ -117,7 +116,7 @@ impl Place<'_> {
                 let other = index.record(place.node);
                 let part = if index.subtree(other).contains(&node) { place.node } else { other };
                 !index.subtree(part).contains(&node)
-                    && label.iter().all(|word| holds(find(word), part))
+                    && label.iter().all(|word| index.holds(find(word), part))
                     && index.subtree(part).take(RIVALS).any(|n| index.node(n).number.is_some())
                     && self.subject.relation(part, index) >= Relation::Unrelated
             })

@@ -164,25 +164,24 @@ impl<'a> Place<'a> {
 
     /// Whether a node has any word of the claim.
     fn has_word_in(&self, node: NodeId) -> bool {
-        let postings = self.words.iter().map(|word| self.index.terms.find(Term::Word(stem(word))));
-        { postings }.any(|entries| !Entry::within(entries, self.index.subtree(node)).is_empty())
+        let find = |word| self.index.terms.find(Term::Word(stem(word)));
+        self.words.iter().any(|word| self.index.holds(find(word), node))
     }
 
     /// Whether the claim gives a percentage, and the figure is in a row that it does not name, in a
     /// field that nothing marks as one.
     fn is_unmarked_share(&self, node: NodeId) -> bool {
         static SHARES: WordSet = WordSet::new("percent percentage pct rate ratio share");
+        if !self.token.number().is_some_and(|number| number.percent) {
+            return false;
+        }
         let (key, record) = (words::of_key(self.index.key(node)), self.index.record(node));
-        self.token.number().is_some_and(|number| number.percent)
-            && !key.is_empty()
+        !key.is_empty()
             && !self.index.text(node).contains('%')
             && !key.iter().any(|word| SHARES.has(word))
             && !self.shares_words(node, 4)
             && self.index.lineage(record).any(|above| self.index.node(above).layout == Layout::List)
-            && self
-                .subject
-                .anchors()
-                .all(|it| Entry::within(&it.entries, self.index.subtree(record)).is_empty())
+            && self.subject.anchors().all(|it| !self.index.holds(&it.entries, record))
     }
 
     fn is_anchor(&self) -> bool {

@@ -168,6 +168,11 @@ impl EvidenceIndex {
         id..self.node(id).end
     }
 
+    /// Whether any of these occurrences is in a node or its descendants.
+    pub(crate) fn holds(&self, entries: &[Entry], id: NodeId) -> bool {
+        !Entry::within(entries, self.subtree(id)).is_empty()
+    }
+
     /// A node, then its ancestors.
     pub(crate) fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(id), |&id| self.node(id).parent)

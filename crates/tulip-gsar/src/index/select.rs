@@ -54,7 +54,7 @@ impl EvidenceIndex {
             .collect();
         let mut ranked: Vec<(f64, NodeId)> = (records.into_iter().rev())
             .map(|record| {
-                let holds = |entries| !Entry::within(entries, self.subtree(record)).is_empty();
+                let holds = |entries| self.holds(entries, record);
                 (terms.iter().filter(|term| holds(term.0)).map(|term| term.1).sum(), record)
             })
             .collect();

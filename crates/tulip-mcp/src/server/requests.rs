@@ -13,12 +13,11 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::sync::mpsc;
 use tokio_util::io::StreamReader;
+use tulip_core::Arguments;
 
 use super::session::Reader;
 use crate::MAX_MESSAGE_BYTES;
 
-/// Parsed, a small object takes a hundred times its size.
-const MAX_VALUES: usize = 250_000;
 /// How much of each end of a message that is too long is searched for its id.
 const END_BYTES: usize = 256;
 
@@ -76,7 +75,7 @@ fn refusal(line: &[u8]) -> Option<Refusal> {
     }
 
     let id = || Some(serde_json::from_slice::<Request>(line).ok()?.id);
-    if line.len() > MAX_VALUES && count_values(line) > MAX_VALUES {
+    if line.len() > Arguments::MAX_VALUES && count_values(line) > Arguments::MAX_VALUES {
         return Some((id(), "it holds more than 250,000 values".into()));
     }
     let error = serde_json::from_slice::<Value>(line).err()?;
